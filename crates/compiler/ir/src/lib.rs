@@ -1,0 +1,3 @@
+//! The SSA intermediate representation, and graph algorithms for any IR.
+
+pub mod graph;

@@ -1,0 +1,22 @@
+use std::ffi::OsString;
+
+use crate::failure::Outcome;
+use crate::program::ProgramArgs;
+
+/// Compile a program and run it
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  dragoman run fib.lox")]
+pub struct RunArgs {
+    #[command(flatten)]
+    pub program: ProgramArgs,
+    /// Arguments for the program
+    #[arg(last = true, value_name = "ARGS")]
+    pub arguments: Vec<OsString>,
+}
+
+impl RunArgs {
+    pub fn execute(&self) -> Outcome {
+        let program = self.program.resolve()?;
+        program.language.toolchain.run(&program, self)
+    }
+}

@@ -1,0 +1,42 @@
+//! The one table of languages.
+
+use std::path::Path;
+
+use crate::failure::Failure;
+use crate::settings::Settings;
+use crate::toolchains::Toolchain;
+
+pub struct Entry {
+    /// The name that `--lang` takes.
+    pub name: &'static str,
+    /// An extension that two languages share belongs by default to the first.
+    pub extensions: &'static [&'static str],
+    pub toolchain: &'static dyn Toolchain,
+}
+
+pub static LANGUAGES: &[Entry] = &[];
+
+pub fn named(name: &str) -> Result<&'static Entry, Failure> {
+    LANGUAGES
+        .iter()
+        .find(|language| language.name.eq_ignore_ascii_case(name))
+        .ok_or_else(|| Failure::usage(format!("there is no language called `{name}`; choose from {}", names())))
+}
+
+/// The language that a path's extension names. A folder is a Python package.
+pub fn of_path(path: &Path, settings: &Settings) -> Result<&'static Entry, Failure> {
+    if path.is_dir() {
+        return named("python");
+    }
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if let Some(name) = settings.languages.get(&extension) {
+        return named(name);
+    }
+    LANGUAGES.iter().find(|language| language.extensions.contains(&extension.as_str())).ok_or_else(|| {
+        Failure::usage(format!("cannot tell the language of {}; give --lang with one of {}", path.display(), names()))
+    })
+}
+
+fn names() -> String {
+    LANGUAGES.iter().map(|language| language.name).collect::<Vec<_>>().join(", ")
+}
