@@ -3,6 +3,7 @@
 //! Invariant: this crate knows no language, and does no I/O.
 
 mod diagnostic;
+mod editing;
 mod language;
 pub mod limits;
 mod render;
@@ -11,6 +12,7 @@ pub mod spelling;
 mod view;
 
 pub use diagnostic::{Diagnostic, Fix, Frame, Label, Severity, has_errors};
+pub use editing::{Editing, TokenClass};
 pub use language::{Language, Stage};
 pub use render::{render_json, render_plain, render_rich};
 pub use source::{Position, SourceFile, Sources, Span, TooLarge};
