@@ -5,6 +5,7 @@ mod check;
 mod completions;
 mod run;
 mod show;
+mod test;
 
 use std::ffi::OsString;
 
@@ -31,6 +32,7 @@ enum Command {
     Build(BuildArgs),
     Check(CheckArgs),
     Show(ShowArgs),
+    Test(test::TestArgs),
     Completions(completions::CompletionsArgs),
 }
 
@@ -45,6 +47,7 @@ pub fn dispatch() -> Outcome {
             Command::Build(args) => args.execute(),
             Command::Check(args) => args.execute(),
             Command::Show(args) => args.execute(),
+            Command::Test(args) => args.execute(),
             Command::Completions(args) => args.execute(),
         },
         Err(error) => {
