@@ -17,8 +17,11 @@ use crate::process::Streams;
 use crate::report::Problem;
 use crate::runner::Step;
 
-/// Each format gives a test's checks, or none if the test does not use it. The first that gives any decides.
-const FORMATS: &[fn(&Test) -> io::Result<Vec<Check>>] = &[companions::checks, clc::checks, book::checks];
+/// Gives a test's checks, or none if the test does not use this format.
+type Format = fn(&Test) -> io::Result<Vec<Check>>;
+
+/// The first that gives any checks decides.
+const FORMATS: &[Format] = &[companions::checks, clc::checks, book::checks];
 
 struct Test<'a> {
     path: &'a Path,
