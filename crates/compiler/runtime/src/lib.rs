@@ -1,0 +1,48 @@
+//! What a compiled program needs while it runs. The same code serves `dragoman run` and standalone executables.
+//!
+//! Invariant: this crate does not know the compiler. It is handed an [`Image`], and offers [`Primitive`]s.
+
+mod arch;
+mod budget;
+mod collector;
+mod console;
+mod continuation;
+#[cfg(feature = "entry")]
+mod entry;
+mod heap;
+pub mod image;
+mod loader;
+mod lox;
+mod machine;
+mod objects;
+mod primitive;
+pub mod shape;
+mod stack;
+mod stop;
+mod symbols;
+pub mod text;
+pub mod value;
+
+pub use budget::{Budget, parse_size};
+pub use console::Console;
+pub use image::Image;
+pub use machine::{Instance, Machine, interrupt, layout};
+pub use primitive::{Abi, Effect, Never, Primitive, Type};
+pub use shape::Shape;
+pub use stop::{Call, Fault, Manner, Stop, Trace};
+pub use symbols::Symbols;
+pub use value::Value;
+
+/// Every module's primitives.
+static PRIMITIVES: &[&[Primitive]] = &[
+    collector::PRIMITIVES,
+    console::PRIMITIVES,
+    continuation::PRIMITIVES,
+    lox::PRIMITIVES,
+    objects::PRIMITIVES,
+    stop::PRIMITIVES,
+    text::PRIMITIVES,
+];
+
+/// Every language's way of reporting a fault.
+static MANNERS: &[&Manner] = &[&stop::GENERIC, &lox::MANNER];

@@ -1,0 +1,152 @@
+//! Immutable strings of bytes, in four shapes.
+//!
+//! - Up to seven bytes without a NUL are always *short*: an immediate, which is never allocated.
+//! - A longer constant is a *literal*, of which a machine has one per content.
+//! - Other texts are *flat* arrays, or *ropes* that join two texts without copying them.
+//!
+//! So two texts are equal if they are identical, and otherwise unequal if either is short or both are literals.
+
+use crate::primitive::primitive;
+use crate::shape::Element;
+use crate::value::{MAX_LENGTH, PAYLOAD_SHIFT};
+use crate::{Machine, Primitive, Shape, Value};
+
+pub(crate) static PRIMITIVES: &[Primitive] = &[
+    primitive!(text_join(left: Value, right: Value) -> Value).pure().allocates().gives(SHAPES),
+    primitive!(text_equal(left: Value, right: Value) -> bool).pure().allocates(),
+];
+
+pub const SHAPES: &[Shape] = &[Shape::SHORT_TEXT, Shape::LITERAL_TEXT, Shape::FLAT_TEXT, Shape::ROPE];
+pub const EMPTY: Value = Value::immediate(Shape::SHORT_TEXT, 0);
+
+const MOST_SHORT_BYTES: usize = 7;
+/// Up to this length, copying is cheaper than a rope and the work of reading it later.
+const MOST_COPIED_BYTES: usize = 256;
+
+// A rope's elements. Once it has been flattened, its left part is the whole text and its right part is empty.
+const LEFT: usize = 0;
+const RIGHT: usize = 1;
+const LENGTH: usize = 2;
+
+/// The short form of `bytes`, if they have one.
+#[inline]
+pub fn short(bytes: &[u8]) -> Option<Value> {
+    let payload = || bytes.iter().rfold(0, |payload, &byte| payload << 8 | u64::from(byte));
+    (bytes.len() <= MOST_SHORT_BYTES && !bytes.contains(&0)).then(|| Value::immediate(Shape::SHORT_TEXT, payload()))
+}
+
+/// The number of bytes.
+#[inline]
+pub fn length(text: Value) -> usize {
+    if !text.is_pointer() {
+        8 - text.payload().leading_zeros() as usize / 8
+    } else if text.shape() == Shape::ROPE {
+        text.get(LENGTH).as_int().unwrap_or_default() as usize
+    } else {
+        text.length()
+    }
+}
+
+/// The bytes of a text that is not a rope. A short text's bytes are in the value itself.
+#[inline]
+pub fn flat_bytes(text: &Value) -> &[u8] {
+    if text.is_pointer() {
+        return text.bytes();
+    }
+    // SAFETY: a value is eight bytes, and both processors that we run on put the tag's byte first.
+    let word = unsafe { &*std::ptr::from_ref(text).cast::<[u8; 8]>() };
+    &word[1..=length(*text)]
+}
+
+/// Visits a text from left to right, without recursion: a rope may be as deep as it is long.
+pub fn for_each_piece(text: Value, mut visit: impl FnMut(&[u8])) {
+    let mut pending = Vec::new();
+    let mut next = Some(text);
+    while let Some(piece) = next {
+        if piece.shape() == Shape::ROPE {
+            pending.push(piece.get(RIGHT));
+            next = Some(piece.get(LEFT));
+        } else {
+            visit(flat_bytes(&piece));
+            next = pending.pop();
+        }
+    }
+}
+
+pub fn to_string(text: Value) -> String {
+    let mut bytes = Vec::new();
+    for_each_piece(text, |piece| bytes.extend_from_slice(piece));
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+impl Machine {
+    #[inline]
+    pub fn text(&mut self, bytes: &[u8]) -> Value {
+        short(bytes).unwrap_or_else(|| {
+            let text = self.raw_array(Shape::FLAT_TEXT, Element::Byte, bytes.len());
+            text.bytes().copy_from_slice(bytes);
+            text
+        })
+    }
+
+    /// The same text in a shape that [`flat_bytes`] takes. A rope remembers the result.
+    #[inline]
+    pub fn flatten(&mut self, text: Value) -> Value {
+        if text.shape() != Shape::ROPE {
+            return text;
+        }
+        if text.get(RIGHT) != EMPTY {
+            self.flatten_rope(text);
+        }
+        text.get(LEFT)
+    }
+
+    fn flatten_rope(&mut self, rope: Value) {
+        let flat = self.raw_array(Shape::FLAT_TEXT, Element::Byte, length(rope));
+        let mut filled = 0;
+        for_each_piece(rope, |piece| {
+            flat.bytes()[filled..][..piece.len()].copy_from_slice(piece);
+            filled += piece.len();
+        });
+        self.set(rope, LEFT, flat);
+        self.set(rope, RIGHT, EMPTY);
+    }
+}
+
+#[inline]
+pub fn text_join(machine: &mut Machine, left: Value, right: Value) -> Value {
+    let (left_length, right_length) = (length(left), length(right));
+    let total = left_length + right_length;
+    if left_length == 0 || right_length == 0 {
+        if left_length == 0 { right } else { left }
+    } else if total <= MOST_SHORT_BYTES && !left.is_pointer() && !right.is_pointer() {
+        Value(left.0 | right.payload() << (8 * left_length as u32 + PAYLOAD_SHIFT))
+    } else if total <= MOST_COPIED_BYTES {
+        let text = machine.raw_array(Shape::FLAT_TEXT, Element::Byte, total);
+        let (head, tail) = text.bytes().split_at_mut(left_length);
+        head.copy_from_slice(flat_bytes(&left));
+        tail.copy_from_slice(flat_bytes(&right));
+        text
+    } else {
+        join_long(machine, left, right, total)
+    }
+}
+
+/// A small piece is merged with the rope's nearest part, so a text built byte by byte has no node for each byte.
+fn join_long(machine: &mut Machine, mut left: Value, mut right: Value, total: usize) -> Value {
+    if total > MAX_LENGTH {
+        machine.run_out_of_memory();
+    }
+    let is_small = |a: Value, b: Value| length(a) + length(b) <= MOST_COPIED_BYTES / 2;
+    if left.shape() == Shape::ROPE && is_small(left.get(RIGHT), right) {
+        (left, right) = (left.get(LEFT), text_join(machine, left.get(RIGHT), right));
+    } else if right.shape() == Shape::ROPE && is_small(left, right.get(LEFT)) {
+        (left, right) = (text_join(machine, left, right.get(LEFT)), right.get(RIGHT));
+    }
+    machine.array_of(Shape::ROPE, &[left, right, Value::int(total as i64)])
+}
+
+#[inline]
+pub fn text_equal(machine: &mut Machine, left: Value, right: Value) -> bool {
+    length(left) == length(right) && flat_bytes(&machine.flatten(left)) == flat_bytes(&machine.flatten(right))
+}
