@@ -5,6 +5,7 @@ mod failure;
 mod languages;
 mod output;
 mod program;
+mod repl;
 mod report;
 mod settings;
 mod toolchains;

@@ -3,6 +3,7 @@
 mod build;
 mod check;
 mod completions;
+mod repl;
 mod run;
 mod show;
 mod test;
@@ -32,6 +33,7 @@ enum Command {
     Build(BuildArgs),
     Check(CheckArgs),
     Show(ShowArgs),
+    Repl(repl::ReplArgs),
     Test(test::TestArgs),
     Completions(completions::CompletionsArgs),
 }
@@ -47,6 +49,7 @@ pub fn dispatch() -> Outcome {
             Command::Build(args) => args.execute(),
             Command::Check(args) => args.execute(),
             Command::Show(args) => args.execute(),
+            Command::Repl(args) => args.execute(),
             Command::Test(args) => args.execute(),
             Command::Completions(args) => args.execute(),
         },

@@ -5,6 +5,8 @@ use dragoman_base::{Language, Sources, Stage, View};
 use crate::commands::{BuildArgs, CheckArgs, RunArgs, ShowArgs};
 use crate::failure::{Failure, Outcome};
 use crate::program::Program;
+use crate::repl::Session;
+use crate::report::Reporter;
 
 pub trait Toolchain: Sync {
     fn run(&self, program: &Program, args: &RunArgs) -> Outcome;
@@ -13,6 +15,11 @@ pub trait Toolchain: Sync {
     fn stages(&self) -> Vec<Stage>;
     /// Reports the program's problems, and gives as much of one of [`Toolchain::stages`] as exists.
     fn show(&self, stage: &str, program: &Program, args: &ShowArgs) -> Result<Shown, Failure>;
+
+    /// Starts the evaluating side of a REPL, if the language has one.
+    fn session(&self, _reporter: Reporter) -> Option<Result<Box<dyn Session>, Failure>> {
+        None
+    }
 }
 
 pub struct Shown {
