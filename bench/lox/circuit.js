@@ -27,13 +27,26 @@ function meld(a, b) {
   return a;
 }
 
+// Melds the siblings in pairs from the left, then the pairs from the right.
 function meldPairs(first) {
-  if (first === null || first.sibling === null) return first;
-  const second = first.sibling;
-  const rest = second.sibling;
-  first.sibling = null;
-  second.sibling = null;
-  return meld(meld(first, second), meldPairs(rest));
+  let pairs = null;
+  while (first !== null) {
+    const second = first.sibling;
+    let rest = null;
+    if (second !== null) rest = second.sibling;
+    const pair = meld(first, second);
+    pair.sibling = pairs;
+    pairs = pair;
+    first = rest;
+  }
+  let heap = null;
+  while (pairs !== null) {
+    const next = pairs.sibling;
+    pairs.sibling = null;
+    heap = meld(pairs, heap);
+    pairs = next;
+  }
+  return heap;
 }
 
 class Agenda {

@@ -45,13 +45,26 @@ local function meld(a, b)
   return a
 end
 
+-- Melds the siblings in pairs from the left, then the pairs from the right.
 local function meldPairs(first)
-  if first == nil or first.sibling == nil then return first end
-  local second = first.sibling
-  local rest = second.sibling
-  first.sibling = nil
-  second.sibling = nil
-  return meld(meld(first, second), meldPairs(rest))
+  local pairs = nil
+  while first ~= nil do
+    local second = first.sibling
+    local rest = nil
+    if second ~= nil then rest = second.sibling end
+    local pair = meld(first, second)
+    pair.sibling = pairs
+    pairs = pair
+    first = rest
+  end
+  local heap = nil
+  while pairs ~= nil do
+    local next = pairs.sibling
+    pairs.sibling = nil
+    heap = meld(pairs, heap)
+    pairs = next
+  end
+  return heap
 end
 
 local Agenda = class()

@@ -1,5 +1,5 @@
 // Logic programming: terms are unified, bindings are undone from a trail, and
-// a goal is a closure that calls its continuation once for each solution.
+// a goal is a closure that may fail, add more goals, or leave a choice open.
 "use strict";
 
 class Term {
@@ -81,42 +81,67 @@ function unify(a, b) {
 
 const empty = new Atom(null);
 
+// The goals that remain, and the choices to go back to.
+let goals = null;
+let choices = null;
+
+class Choice {
+  constructor(alternative) {
+    this.pending = new Pair(alternative, goals);
+    this.mark = trail;
+    this.older = choices;
+  }
+}
+
+function solve(query, found) {
+  goals = null;
+  choices = new Choice(query);
+  while (choices !== null) {
+    undo(choices.mark);
+    goals = choices.pending;
+    choices = choices.older;
+    let holds = true;
+    while (holds && goals !== null) {
+      let goal = goals.head;
+      goals = goals.tail;
+      holds = goal();
+    }
+    if (holds) found();
+  }
+  undo(null);
+}
+
 function same(a, b) {
-  function goal(proceed) {
-    const mark = trail;
-    if (unify(a, b)) proceed();
-    undo(mark);
+  function goal() {
+    return unify(a, b);
   }
   return goal;
 }
 
 function both(first, second) {
-  function goal(proceed) {
-    function middle() {
-      second(proceed);
-    }
-    first(middle);
+  function goal() {
+    goals = new Pair(second, goals);
+    return first();
   }
   return goal;
 }
 
 function either(first, second) {
-  function goal(proceed) {
-    first(proceed);
-    second(proceed);
+  function goal() {
+    choices = new Choice(second);
+    return first();
   }
   return goal;
 }
 
 // Taking item out of list leaves rest.
 function pick(item, list, rest) {
-  function goal(proceed) {
-    same(list, new Pair(item, rest))(proceed);
+  function goal() {
     const head = new Variable();
     const tail = new Variable();
     const others = new Variable();
     const split = both(same(list, new Pair(head, tail)), same(rest, new Pair(head, others)));
-    both(split, pick(item, tail, others))(proceed);
+    return either(same(list, new Pair(item, rest)), both(split, pick(item, tail, others)))();
   }
   return goal;
 }
@@ -126,10 +151,10 @@ function member(item, list) {
 }
 
 function justBefore(a, b, list) {
-  function goal(proceed) {
+  function goal() {
     const tail = new Variable();
     const later = both(same(list, new Pair(new Variable(), tail)), justBefore(a, b, tail));
-    either(same(list, new Pair(a, new Pair(b, new Variable()))), later)(proceed);
+    return either(same(list, new Pair(a, new Pair(b, new Variable()))), later)();
   }
   return goal;
 }
@@ -139,25 +164,25 @@ function beside(a, b, list) {
 }
 
 function safe(queen, placed) {
-  function goal(proceed) {
+  function goal() {
     const row = queen.resolve().value;
     let gap = 1;
     for (let list = placed; list.isPair(); list = list.tail) {
       const other = list.head.resolve().value;
-      if (other + gap === row || other - gap === row) return;
+      if (other + gap === row || other - gap === row) return false;
       gap = gap + 1;
     }
-    proceed();
+    return true;
   }
   return goal;
 }
 
 function queens(rows, placed) {
-  function goal(proceed) {
+  function goal() {
     const queen = new Variable();
     const rest = new Variable();
     const place = both(pick(queen, rows, rest), safe(queen, placed));
-    either(same(rows, empty), both(place, queens(rest, new Pair(queen, placed))))(proceed);
+    return either(same(rows, empty), both(place, queens(rest, new Pair(queen, placed))))();
   }
   return goal;
 }
@@ -172,7 +197,7 @@ function countSolutions(goal) {
   function found() {
     count = count + 1;
   }
-  goal(found);
+  solve(goal, found);
   return count;
 }
 
@@ -214,7 +239,7 @@ function zebraKeeper() {
   function found() {
     answer = keeper.resolve().value;
   }
-  goal(found);
+  solve(goal, found);
   return answer;
 }
 

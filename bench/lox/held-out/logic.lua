@@ -1,5 +1,5 @@
 -- Logic programming: terms are unified, bindings are undone from a trail, and
--- a goal is a closure that calls its continuation once for each solution.
+-- a goal is a closure that may fail, add more goals, or leave a choice open.
 
 -- The default trace cache is too small for some of these programs.
 jit.opt.start("maxmcode=16384", "maxtrace=20000", "sizemcode=1024")
@@ -106,42 +106,73 @@ end
 
 local empty = Atom.new(nil)
 
+-- The goals that remain, and the choices to go back to.
+local goals = nil
+local choices = nil
+
+local Choice = class()
+
+function Choice.new(alternative)
+  local self = setmetatable({}, Choice)
+  self:init(alternative)
+  return self
+end
+
+function Choice:init(alternative)
+  self.pending = Pair.new(alternative, goals)
+  self.mark = trail
+  self.older = choices
+end
+
+local function solve(query, found)
+  goals = nil
+  choices = Choice.new(query)
+  while choices ~= nil do
+    undo(choices.mark)
+    goals = choices.pending
+    choices = choices.older
+    local holds = true
+    while holds and goals ~= nil do
+      local goal = goals.head
+      goals = goals.tail
+      holds = goal()
+    end
+    if holds then found() end
+  end
+  undo(nil)
+end
+
 local function same(a, b)
-  local function goal(proceed)
-    local mark = trail
-    if unify(a, b) then proceed() end
-    undo(mark)
+  local function goal()
+    return unify(a, b)
   end
   return goal
 end
 
 local function both(first, second)
-  local function goal(proceed)
-    local function middle()
-      second(proceed)
-    end
-    first(middle)
+  local function goal()
+    goals = Pair.new(second, goals)
+    return first()
   end
   return goal
 end
 
 local function either(first, second)
-  local function goal(proceed)
-    first(proceed)
-    second(proceed)
+  local function goal()
+    choices = Choice.new(second)
+    return first()
   end
   return goal
 end
 
 -- Taking item out of list leaves rest.
 local function pick(item, list, rest)
-  local function goal(proceed)
-    same(list, Pair.new(item, rest))(proceed)
+  local function goal()
     local head = Variable.new()
     local tail = Variable.new()
     local others = Variable.new()
     local split = both(same(list, Pair.new(head, tail)), same(rest, Pair.new(head, others)))
-    both(split, pick(item, tail, others))(proceed)
+    return either(same(list, Pair.new(item, rest)), both(split, pick(item, tail, others)))()
   end
   return goal
 end
@@ -151,10 +182,10 @@ local function member(item, list)
 end
 
 local function justBefore(a, b, list)
-  local function goal(proceed)
+  local function goal()
     local tail = Variable.new()
     local later = both(same(list, Pair.new(Variable.new(), tail)), justBefore(a, b, tail))
-    either(same(list, Pair.new(a, Pair.new(b, Variable.new()))), later)(proceed)
+    return either(same(list, Pair.new(a, Pair.new(b, Variable.new()))), later)()
   end
   return goal
 end
@@ -164,27 +195,27 @@ local function beside(a, b, list)
 end
 
 local function safe(queen, placed)
-  local function goal(proceed)
+  local function goal()
     local row = queen:resolve().value
     local gap = 1
     local list = placed
     while list:isPair() do
       local other = list.head:resolve().value
-      if other + gap == row or other - gap == row then return end
+      if other + gap == row or other - gap == row then return false end
       gap = gap + 1
       list = list.tail
     end
-    proceed()
+    return true
   end
   return goal
 end
 
 local function queens(rows, placed)
-  local function goal(proceed)
+  local function goal()
     local queen = Variable.new()
     local rest = Variable.new()
     local place = both(pick(queen, rows, rest), safe(queen, placed))
-    either(same(rows, empty), both(place, queens(rest, Pair.new(queen, placed))))(proceed)
+    return either(same(rows, empty), both(place, queens(rest, Pair.new(queen, placed))))()
   end
   return goal
 end
@@ -199,7 +230,7 @@ local function countSolutions(goal)
   local function found()
     count = count + 1
   end
-  goal(found)
+  solve(goal, found)
   return count
 end
 
@@ -241,7 +272,7 @@ local function zebraKeeper()
   local function found()
     answer = keeper:resolve().value
   end
-  goal(found)
+  solve(goal, found)
   return answer
 end
 
