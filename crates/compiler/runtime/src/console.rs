@@ -38,6 +38,11 @@ impl Console {
         self.output.flush()
     }
 
+    /// Whether some input has arrived and has not been consumed.
+    pub(crate) fn has_input(&self) -> bool {
+        !self.input.buffer().is_empty()
+    }
+
     #[inline]
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.output.write_all(bytes)?;

@@ -11,6 +11,7 @@ mod continuation;
 mod entry;
 mod heap;
 pub mod image;
+pub mod lisp;
 mod loader;
 mod lox;
 mod machine;
@@ -38,6 +39,13 @@ static PRIMITIVES: &[&[Primitive]] = &[
     collector::PRIMITIVES,
     console::PRIMITIVES,
     continuation::PRIMITIVES,
+    lisp::arithmetic::PRIMITIVES,
+    lisp::data::PRIMITIVES,
+    lisp::input::PRIMITIVES,
+    lisp::output::PRIMITIVES,
+    lisp::port::PRIMITIVES,
+    lisp::strings::PRIMITIVES,
+    lisp::system::PRIMITIVES,
     lox::PRIMITIVES,
     objects::PRIMITIVES,
     stop::PRIMITIVES,
@@ -45,4 +53,4 @@ static PRIMITIVES: &[&[Primitive]] = &[
 ];
 
 /// Every language's way of reporting a fault.
-static MANNERS: &[&Manner] = &[&stop::GENERIC, &lox::MANNER];
+static MANNERS: &[&Manner] = &[&stop::GENERIC, &lisp::ARTICLE, &lisp::SCHEME, &lox::MANNER];

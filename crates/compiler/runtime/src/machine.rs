@@ -69,6 +69,8 @@ pub struct Machine {
     pub console: Console,
     /// The words that follow the program's name on its command line.
     pub arguments: Vec<String>,
+    /// Writes out what a language has buffered for files, at the end of every run.
+    pub(crate) flush_files: fn(&mut Machine) -> io::Result<()>,
     states: Vec<Box<dyn Any>>,
 }
 
@@ -122,6 +124,7 @@ impl Instance {
             symbols: Symbols::default(),
             console,
             arguments: Vec::new(),
+            flush_files: |_| Ok(()),
             states: Vec::new(),
         };
         // SAFETY: the place is page-aligned, inside `memory`, and below the nursery.
@@ -140,7 +143,7 @@ impl Instance {
         let result = unsafe { arch::enter(self.machine.as_ptr(), entry) };
         RUNNING.store(std::ptr::null_mut(), Ordering::Release);
         (self.shared_frame, self.frame) = (Value::NIL, std::ptr::null_mut());
-        let flushed = self.console.flush();
+        let flushed = (self.flush_files)(self).and(self.console.flush());
         match self.stop.take() {
             Some(stop @ Stop::Fault(_)) => Err(stop),
             stop => flushed.map_err(Stop::from).and(stop.map_or(Ok(result), Err)),

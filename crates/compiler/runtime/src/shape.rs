@@ -77,6 +77,9 @@ built_in_shapes! {
     BIG_INT "big_int" Form::Array(Element::Byte);
     RATIO "ratio" Form::Array(Element::Value);
     COMPLEX "complex" Form::Array(Element::Value);
+    PORT "port" Form::Array(Element::Value);
+    /// An error object: its kind, its message and its irritants.
+    CONDITION "condition" Form::Array(Element::Value);
     /// A captured stack, as its newest frame.
     FRAME "frame" Form::Frame;
 }

@@ -61,7 +61,7 @@ pub struct Manner {
     pub plain: fn(&Fault) -> String,
 }
 
-pub(crate) static GENERIC: Manner = Manner {
+pub(crate) const GENERIC: Manner = Manner {
     name: "generic",
     status: 70,
     stack_overflow: "stack overflow",
