@@ -5,6 +5,7 @@ use std::path::Path;
 use crate::failure::Failure;
 use crate::settings::Settings;
 use crate::toolchains::Toolchain;
+use crate::toolchains::compiled::Compiled;
 
 pub struct Entry {
     /// The name that `--lang` takes.
@@ -14,7 +15,8 @@ pub struct Entry {
     pub toolchain: &'static dyn Toolchain,
 }
 
-pub static LANGUAGES: &[Entry] = &[];
+pub static LANGUAGES: &[Entry] =
+    &[Entry { name: "lox", extensions: &["lox"], toolchain: &Compiled(&dragoman_lox::Lox) }];
 
 pub fn named(name: &str) -> Result<&'static Entry, Failure> {
     LANGUAGES

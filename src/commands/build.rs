@@ -12,6 +12,8 @@ pub struct BuildArgs {
     /// Where to write the result
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub compiled: crate::toolchains::compiled::BuildFlags,
 }
 
 impl BuildArgs {

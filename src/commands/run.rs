@@ -12,6 +12,8 @@ pub struct RunArgs {
     /// Arguments for the program
     #[arg(last = true, value_name = "ARGS")]
     pub arguments: Vec<OsString>,
+    #[command(flatten)]
+    pub compiled: crate::toolchains::compiled::RunFlags,
 }
 
 impl RunArgs {

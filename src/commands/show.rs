@@ -17,6 +17,8 @@ pub struct ShowArgs {
     /// Show only this function
     #[arg(long, value_name = "NAME")]
     pub function: Option<String>,
+    #[command(flatten)]
+    pub compiled: crate::toolchains::compiled::OptimizeFlags,
 }
 
 impl ShowArgs {

@@ -1,5 +1,7 @@
 //! What the commands do for each family of languages. This is where the core meets files, processes and terminals.
 
+pub mod compiled;
+
 use dragoman_base::{Language, Sources, Stage, View};
 
 use crate::commands::{BuildArgs, CheckArgs, RunArgs, ShowArgs};

@@ -27,6 +27,33 @@ impl<'m> Builder<'m> {
         Self { module, function, func, block: Some(Block::ENTRY), site: Site::NONE, title }
     }
 
+    /// Goes through a finished function, and offers each instruction to `expand`, which may write other code in its
+    /// place and give the value that replaces it.
+    pub fn rewrite(module: &'m mut Module, func: Func, mut expand: impl FnMut(&mut Self, Value) -> Option<Value>) {
+        let (function, title) = (module.take(func), module[Site::NONE].function);
+        let mut builder = Self { module, function, func, block: None, site: Site::NONE, title };
+        let mut replacements: Vec<Value> = builder.function.values.keys().collect();
+        for &block in builder.function.graph().order() {
+            let data = &mut builder.switch_to(block).function[block];
+            let (insts, mut exit) = (std::mem::take(&mut data.insts), std::mem::take(&mut data.exit));
+            for value in insts {
+                builder.function[value].args.iter_mut().for_each(|arg| *arg = replacements[arg.as_u32() as usize]);
+                builder.site = builder.function[value].site;
+                if let Some(replacement) = expand(&mut builder, value) {
+                    replacements[value.as_u32() as usize] = replacement;
+                } else {
+                    let block = builder.current_block();
+                    builder.function[block].insts.push(value);
+                }
+            }
+            exit.args_mut().iter_mut().for_each(|arg| *arg = replacements[arg.as_u32() as usize]);
+            builder.exit(exit);
+        }
+        builder.function.split_edges();
+        builder.function.compact();
+        builder.module[func] = builder.function;
+    }
+
     /// Puts the function into the module, in SSA form.
     pub fn finish(mut self) {
         self.function.split_edges();

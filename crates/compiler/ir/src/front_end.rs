@@ -1,6 +1,6 @@
 //! What the compiler needs of a language.
 
-use dragoman_base::{Diagnostic, Language, Sources};
+use dragoman_base::{Diagnostic, Language, Sources, View};
 
 use crate::Module;
 
@@ -19,6 +19,9 @@ pub trait Session {
 
     /// An open module, to which entries only add. An earlier shape may gain methods and clauses, but no fields.
     fn module(&self) -> &Module;
+
+    /// One of the language's own stages for the last entry.
+    fn show(&self, stage: &str, sources: &Sources) -> Option<View>;
 
     /// The names that are defined so far, for completion.
     fn names(&self) -> Vec<String>;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use dragoman_base::Span;
+use dragoman_runtime::image::LIST_ENTRY;
 use dragoman_runtime::shape::{BUILT_IN, FIRST_DECLARED};
 use rustc_hash::FxHashMap;
 
@@ -63,7 +64,12 @@ pub struct Module {
     pub manner: &'static str,
     /// Whether more code may be added while the program runs, which rules out whole-program analysis.
     pub is_open: bool,
+    /// What a dynamic call does when the callee has no entry for it. Lowering fills this in.
+    pub default_entries: Entries,
 }
+
+/// The function for a dynamic call with each small number of arguments, and for one with a list.
+pub type Entries = [Option<Func>; LIST_ENTRY + 1];
 
 #[derive(Debug, Clone)]
 pub struct ShapeData {
@@ -71,7 +77,7 @@ pub struct ShapeData {
     /// What the runtime prints for such a value.
     pub label: String,
     pub form: Form,
-    /// Several shapes may share a field, as a class and its subclasses do.
+    /// Shapes may share a field, as a class and its subclasses do. In an open module they keep it at one place.
     pub fields: Vec<Field>,
     /// Whether properties can be stored on it under any name.
     pub is_open: bool,
@@ -86,6 +92,8 @@ pub struct ShapeData {
     pub clauses: Vec<Func>,
     /// The number of arguments that the first clause takes, for error messages. A shape without one is not callable.
     pub arity: Option<u32>,
+    /// What lowering turns the clauses into.
+    pub entries: Entries,
 }
 
 #[derive(Debug, Clone)]
@@ -132,6 +140,7 @@ impl Module {
             bad_invoke: None,
             manner,
             is_open: false,
+            default_entries: Entries::default(),
         };
         module[Shape::PAIR].fields =
             vec![module.add_field("car", Type::Any, true), module.add_field("cdr", Type::Any, true)];
@@ -144,6 +153,20 @@ impl Module {
     /// Adds a function whose body a [`crate::Builder`] can write later.
     pub fn declare(&mut self, name: impl Into<String>, parameters: &[Type], result: Type) -> Func {
         self.functions.push(Function::new(name.into(), parameters, result))
+    }
+
+    /// Takes a function out to be worked on, and leaves its signature for the calls to it.
+    pub fn take(&mut self, func: Func) -> Function {
+        let function = &self[func];
+        let parameters: Vec<Type> = function.params().iter().map(|&param| function[param].ty).collect();
+        let mut signature = Function::new(String::new(), &parameters, function.result);
+        (signature.has_rest, signature.hint) = (function.has_rest, function.hint);
+        std::mem::replace(&mut self[func], signature)
+    }
+
+    /// The functions that have bodies.
+    pub fn defined(&self) -> Vec<Func> {
+        self.functions.iter().filter(|(_, function)| function.has_body()).map(|(func, _)| func).collect()
     }
 
     pub fn add_shape(&mut self, shape: ShapeData) -> Shape {
@@ -212,7 +235,8 @@ impl Module {
 
     /// The functions that the runtime or a dynamic call can start.
     pub fn roots(&self) -> Vec<Func> {
-        let handlers = [Some(self.entry), self.bad_call, self.bad_invoke].into_iter().flatten();
+        let handlers =
+            [Some(self.entry), self.bad_call, self.bad_invoke].into_iter().chain(self.default_entries).flatten();
         handlers.chain(self.shapes.iter().flat_map(ShapeData::functions)).collect()
     }
 
@@ -244,6 +268,7 @@ impl ShapeData {
             delegate: None,
             clauses: Vec::new(),
             arity: None,
+            entries: Entries::default(),
         }
     }
 
@@ -255,9 +280,10 @@ impl ShapeData {
         self.methods.iter().find(|(own, _)| *own == name).map(|&(_, func)| func)
     }
 
-    /// Its clauses and methods.
+    /// Its clauses, entries and methods.
     pub fn functions(&self) -> impl Iterator<Item = Func> {
-        self.clauses.iter().copied().chain(self.methods.iter().map(|&(_, func)| func))
+        let methods = self.methods.iter().map(|&(_, func)| func);
+        self.clauses.iter().copied().chain(self.entries.into_iter().flatten()).chain(methods)
     }
 }
 

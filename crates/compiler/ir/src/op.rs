@@ -14,7 +14,7 @@ pub enum Op {
     Binary(Binary),
     /// `(condition, yes, no)`
     Select,
-    /// Between `Int`, `I32` and `Float`. A float is truncated and must fit; an `I32` takes an `Int`'s low bits.
+    /// Between `Int`, `I32` and `Float`. A float is truncated and clamped to 64 bits; an integer takes the low bits.
     Convert,
 
     /// From a raw type to `Any`.

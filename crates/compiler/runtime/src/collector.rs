@@ -12,7 +12,8 @@ use crate::primitive::primitive;
 use crate::value::{HEADER_TAG, PAIR_TAG, TAG_BITS, TAG_MASK};
 use crate::{Machine, Primitive, Value, continuation};
 
-pub(crate) static PRIMITIVES: &[Primitive] = &[primitive!(collect(bytes: i64)), primitive!(compact_remembered())];
+pub(crate) static PRIMITIVES: &[Primitive] =
+    &[primitive!(collect(bytes: i64)).traces(), primitive!(compact_remembered())];
 
 /// The old space is never collected below this size.
 const LEAST_THRESHOLD: usize = 16 << 20;

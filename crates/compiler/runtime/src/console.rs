@@ -20,7 +20,11 @@ pub struct Console {
 
 impl Console {
     pub fn standard() -> Self {
-        let console = Self::new(Box::new(io::stdin()), Box::new(io::stdout()), Box::new(io::stderr()));
+        Self::standard_with_input(Box::new(io::stdin()))
+    }
+
+    pub fn standard_with_input(input: Box<dyn Read>) -> Self {
+        let console = Self::new(input, Box::new(io::stdout()), Box::new(io::stderr()));
         Self { flushes_lines: io::stdout().is_terminal(), ..console }
     }
 

@@ -34,6 +34,5 @@ fn run(arguments: Vec<String>) -> Result<u8, Box<dyn std::error::Error>> {
     let mut instance = Instance::new(Budget::from_environment()?, 8 * image.statics.words.len(), Console::standard())?;
     instance.arguments = arguments;
     let entry = instance.load_around(&raw const dragoman_code as usize, image)?;
-    // SAFETY: the entry has just been loaded.
-    Ok(unsafe { instance.run(entry) }.map_or_else(|stop| stop.announce(), |_| 0))
+    Ok(instance.run(entry).map_or_else(|stop| stop.announce(), |_| 0))
 }

@@ -18,7 +18,7 @@ use memmap2::MmapMut;
 use crate::budget::reserve;
 use crate::heap::Heap;
 use crate::loader::Loaded;
-use crate::{Budget, Console, Stop, Symbols, Value, arch};
+use crate::{Budget, Console, Image, Stop, Symbols, Value, arch};
 
 /// The room below the stack limit for primitives, and for the frame that finds the limit passed.
 const STACK_SLACK: usize = 8 << 20;
@@ -132,14 +132,16 @@ impl Instance {
         Ok(Self { machine, stack, _memory: memory })
     }
 
-    /// Runs the entry function of an image that this machine has loaded. Output is flushed however the run ends.
-    ///
-    /// # Safety
-    /// `entry` must be an address that [`Machine::load`] gave.
-    pub unsafe fn run(&mut self, entry: usize) -> Result<Value, Stop> {
+    /// Loads an image and runs its entry function. Output is flushed however the run ends.
+    pub fn execute(&mut self, image: Image) -> io::Result<Result<Value, Stop>> {
+        let entry = self.load(image)?;
+        Ok(self.run(entry))
+    }
+
+    pub(crate) fn run(&mut self, entry: usize) -> Result<Value, Stop> {
         self.stack_limit.store(self.stack.as_ptr() as usize + STACK_SLACK, Ordering::Relaxed);
         RUNNING.store(self.machine.as_ptr(), Ordering::Release);
-        // SAFETY: the caller vouches for the code, and the machine has its stack.
+        // SAFETY: the code is that of a loaded image, and the machine has its stack.
         let result = unsafe { arch::enter(self.machine.as_ptr(), entry) };
         RUNNING.store(std::ptr::null_mut(), Ordering::Release);
         (self.shared_frame, self.frame) = (Value::NIL, std::ptr::null_mut());

@@ -1,4 +1,5 @@
-//! Properties and methods looked up by name, for programs that are not analyzed whole: at the REPL, and with `-O0`.
+//! The operations of the IR that are too long to be inline. Properties and methods are looked up by name only in
+//! programs that are not analyzed whole: at the REPL, and with `-O0`.
 
 use crate::primitive::primitive;
 use crate::shape::Form;
@@ -7,6 +8,7 @@ use crate::{Machine, Primitive, Shape, Value};
 
 pub(crate) static PRIMITIVES: &[Primitive] = &[
     primitive!(new_array(shape: i32, length: i64, fill: Value) -> Value).allocates(),
+    primitive!(box_float(number: f64) -> Value).allocates(),
     primitive!(is_open(value: Value) -> bool).pure(),
     primitive!(get_property(object: Value, name: Value) -> Value),
     primitive!(set_property(object: Value, name: Value, value: Value)).allocates(),
@@ -33,6 +35,10 @@ fn new_array(machine: &mut Machine, shape: i32, length: i64, fill: Value) -> Val
         array.units().fill(fill as u32);
     }
     array
+}
+
+fn box_float(machine: &mut Machine, number: f64) -> Value {
+    machine.float(number)
 }
 
 fn is_open(machine: &mut Machine, value: Value) -> bool {

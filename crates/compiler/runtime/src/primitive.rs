@@ -93,7 +93,7 @@ impl Primitive {
         Self { allocates: true, ..self }
     }
 
-    pub const fn traces(self) -> Self {
+    pub(crate) const fn traces(self) -> Self {
         Self { traces: true, ..self }
     }
 

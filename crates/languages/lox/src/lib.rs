@@ -6,6 +6,7 @@ pub mod ast;
 mod editing;
 mod errors;
 mod lints;
+mod lower;
 pub mod natives;
 mod parser;
 pub mod resolution;
@@ -14,7 +15,7 @@ mod scanner;
 mod show;
 mod token;
 
-use dragoman_base::{Diagnostic, Language, SourceFile, Sources, Stage, View};
+use dragoman_base::{Diagnostic, Language, Section, SourceFile, Sources, Stage, View};
 
 use crate::errors::Errors;
 use crate::resolution::Resolution;
@@ -57,6 +58,15 @@ fn analyze_as(unit: Unit, file: &SourceFile) -> Analysis {
     Analysis { program, resolution, diagnostics }
 }
 
+fn show_stage(stage: &str, unit: Unit, file: &SourceFile) -> (Section, Vec<Diagnostic>) {
+    if stage == "tokens" {
+        let mut errors = Errors::new(file);
+        return (show::tokens(file, &scanner::scan(file, &mut errors)), errors.finish());
+    }
+    let Analysis { program, resolution, diagnostics } = analyze_as(unit, file);
+    (if stage == "ast" { show::tree(&program) } else { show::symbols(file, &resolution) }, diagnostics)
+}
+
 pub struct Lox;
 
 impl Language for Lox {
@@ -75,18 +85,9 @@ impl Language for Lox {
     fn show(&self, stage: &str, sources: &mut Sources) -> (View, Vec<Diagnostic>) {
         let (mut view, mut diagnostics) = (View::default(), Vec::new());
         for file in sources.files() {
-            if stage == "tokens" {
-                let mut errors = Errors::new(file);
-                view.sections.push(show::tokens(file, &scanner::scan(file, &mut errors)));
-                diagnostics.extend(errors.finish());
-            } else {
-                let analysis = analyze(file);
-                view.sections.push(match stage {
-                    "ast" => show::tree(&analysis.program),
-                    _ => show::symbols(file, &analysis.resolution),
-                });
-                diagnostics.extend(analysis.diagnostics);
-            }
+            let (section, found) = show_stage(stage, Unit::File, file);
+            view.sections.push(section);
+            diagnostics.extend(found);
         }
         (view, diagnostics)
     }

@@ -66,21 +66,25 @@ pub(super) unsafe extern "sysv64" fn resume(machine: *mut Machine, frame: Value)
     )
 }
 
-/// Is returned to in place of the newest shared frame. It touches no register that holds a result or is callee-saved.
+/// Is returned to in place of the newest shared frame. It changes no register, since the callee may preserve them all.
 #[unsafe(naked)]
 pub(super) unsafe extern "sysv64" fn return_barrier() {
     naked_asm!(
         "2:",
-        "mov r10, [r15 + {shared}]",
-        "mov r11, [r10 + {resume}]",
-        "mov r10, [r10 + {caller}]",
-        "mov [r15 + {shared}], r10",
-        "cmp r10, {nil}",
+        "mov [rsp - 8], rax",
+        "mov rax, [r15 + {shared}]",
+        "mov rax, [rax + {resume}]",
+        "mov [rsp - 16], rax",
+        "mov rax, [r15 + {shared}]",
+        "mov rax, [rax + {caller}]",
+        "mov [r15 + {shared}], rax",
+        "cmp rax, {nil}",
         "je 3f",
-        "lea r10, [rip + 2b]",
-        "mov [rbp + 8], r10",
+        "lea rax, [rip + 2b]",
+        "mov [rbp + 8], rax",
         "3:",
-        "jmp r11",
+        "mov rax, [rsp - 8]",
+        "jmp [rsp - 16]",
         shared = const SHARED_FRAME,
         resume = const RESUME,
         caller = const CALLER,

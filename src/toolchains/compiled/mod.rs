@@ -1,0 +1,161 @@
+//! The languages that share the IR, the optimizer and the runtime.
+
+mod backend;
+mod link;
+mod session;
+mod stops;
+
+use std::path::{Path, PathBuf};
+
+use dragoman_base::{Diagnostic, Editing, Sources, Stage};
+use dragoman_ir::{FrontEnd, Module};
+use dragoman_native::Processor;
+use dragoman_runtime::{Budget, Console, Symbols, parse_size};
+
+use self::backend::Backend;
+use super::{Shown, Toolchain, check_sources, show_sources};
+use crate::commands::{BuildArgs, CheckArgs, RunArgs, ShowArgs};
+use crate::failure::{Failure, Outcome, SOURCE_ERROR, SUCCESS};
+use crate::program::Program;
+use crate::repl::Session;
+use crate::report::Reporter;
+
+pub struct Compiled<L: 'static>(pub &'static L);
+
+const HEADING: &str = "Lox, Cool, Lisp and Scheme";
+
+const STAGES: [Stage; 3] = [
+    Stage { name: "ir", summary: "Lowering spells out every rule of the language as tests and branches." },
+    Stage {
+        name: "opt",
+        summary: "The optimizer finds the types of the whole program, and removes what it can decide.",
+    },
+    Stage { name: "asm", summary: "The back end chooses instructions and registers." },
+];
+
+#[derive(Debug, clap::Args)]
+pub struct OptimizeFlags {
+    /// -O0 turns the optimizer off
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 1, value_parser = 0..=3, help_heading = HEADING)]
+    level: i64,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct RunFlags {
+    #[command(flatten)]
+    optimize: OptimizeFlags,
+    /// The most memory for the heap, such as 512M [default: half of what is available]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, help_heading = HEADING)]
+    max_heap: Option<usize>,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct BuildFlags {
+    #[command(flatten)]
+    optimize: OptimizeFlags,
+    /// How far to go
+    #[arg(long, value_name = "KIND", default_value = "exe", help_heading = HEADING)]
+    emit: Emit,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Emit {
+    /// A standalone executable
+    Exe,
+    /// An object file and the runtime's archive, to link by hand
+    Obj,
+}
+
+impl OptimizeFlags {
+    fn backend(&self, processor: Processor) -> Result<Backend, Failure> {
+        Backend::new(processor, self.level > 0)
+    }
+}
+
+struct Lowered {
+    module: Option<Module>,
+    sources: Sources,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl<L: FrontEnd> Compiled<L> {
+    /// Reads and lowers a program, and reports its problems.
+    fn lower(&self, program: &Program) -> Result<Lowered, Failure> {
+        let mut sources = program.read()?;
+        let (module, diagnostics) = self.0.lower(&mut sources);
+        program.reporter.report(self.0, &sources, &diagnostics);
+        Ok(Lowered { module, sources, diagnostics })
+    }
+}
+
+impl<L: FrontEnd + Editing> Toolchain for Compiled<L> {
+    fn run(&self, program: &Program, args: &RunArgs) -> Outcome {
+        let Lowered { module: Some(module), sources, .. } = self.lower(program)? else { return Ok(SOURCE_ERROR) };
+        let (mut backend, mut symbols) = (args.compiled.optimize.backend(Processor::Host)?, Symbols::default());
+        let image = backend.compile(module, &sources, &mut symbols)?.image;
+        let mut budget = Budget::from_environment().map_err(Failure::usage)?;
+        budget.heap = args.compiled.max_heap.unwrap_or(budget.heap);
+        let mut instance = backend::start(budget, 8 * image.statics.words.len(), Console::standard())?;
+        instance.arguments = args.arguments.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+        let outcome = backend::run(&mut instance, image)?;
+        // The process is about to end, which frees the heap faster.
+        std::mem::forget(instance);
+        Ok(outcome.map_or_else(|stop| stops::report(&stop, program.reporter, &sources), |_| SUCCESS))
+    }
+
+    fn build(&self, program: &Program, args: &BuildArgs) -> Outcome {
+        let Lowered { module, sources, diagnostics } = self.lower(program)?;
+        let status = if module.is_some() { SUCCESS } else { SOURCE_ERROR };
+        if let Some(module) = module {
+            let mut backend = args.compiled.optimize.backend(Processor::Baseline)?;
+            let object = dragoman_native::object_file(&backend.compile(module, &sources, &mut Symbols::default())?);
+            let output = args.output.clone().unwrap_or_else(|| default_output(&program.files[0], args.compiled.emit));
+            match args.compiled.emit {
+                Emit::Exe => link::executable(&object, &output, &program.files)?,
+                Emit::Obj => link::leave_unlinked(&object, &output, &program.files)?,
+            }
+        }
+        program.reporter.conclude(self.0, &diagnostics);
+        Ok(status)
+    }
+
+    fn check(&self, program: &Program, _: &CheckArgs) -> Outcome {
+        check_sources(self.0, program)
+    }
+
+    fn stages(&self) -> Vec<Stage> {
+        [self.0.stages(), &STAGES].concat()
+    }
+
+    fn show(&self, stage: &str, program: &Program, args: &ShowArgs) -> Result<Shown, Failure> {
+        if !is_shared_stage(stage) {
+            return show_sources(self.0, stage, program, args);
+        }
+        let Lowered { module, sources, .. } = self.lower(program)?;
+        let Some(module) = module else { return Ok(Shown { view: Default::default(), sources, status: SOURCE_ERROR }) };
+        let mut view = args.compiled.backend(Processor::Host)?.show(stage, module, &sources)?;
+        if let Some(name) = &args.function {
+            view.narrow(name, &[]);
+            if view.sections.is_empty() && stage != "ir" {
+                let advice = "it may never be called, or be inlined wherever it is; -O0 keeps every function";
+                return Err(Failure::usage(format!("no function called `{name}` is left: {advice}")));
+            }
+        }
+        Ok(Shown { view, sources, status: SUCCESS })
+    }
+
+    fn session(&self, reporter: Reporter) -> Option<Result<Box<dyn Session>, Failure>> {
+        Some(session::start(self.0, reporter))
+    }
+}
+
+fn is_shared_stage(stage: &str) -> bool {
+    STAGES.iter().any(|shared| shared.name == stage)
+}
+
+/// The first file's name without its folder and extension.
+fn default_output(first: &Path, emit: Emit) -> PathBuf {
+    let mut name = first.file_stem().filter(|stem| *stem != "-").unwrap_or("program".as_ref()).to_owned();
+    name.push(if emit == Emit::Obj { ".o" } else { std::env::consts::EXE_SUFFIX });
+    name.into()
+}
