@@ -16,6 +16,10 @@ const FOREIGN_NAMES: &[(&[&str], &str)] = &[(&["null", "NULL", "None", "undefine
 pub fn warnings(unit: Unit, program: &Program, resolution: &Resolution) -> Vec<Diagnostic> {
     let mut warnings: Vec<Diagnostic> = resolution.variables.values().filter_map(unused).collect();
     undefined_names(unit, resolution, &mut warnings);
+    // An entry does not know the properties of the others.
+    if let Unit::File = unit {
+        warnings.extend(undefined_properties(resolution));
+    }
     flow(&program.statements, &mut warnings);
     warnings.sort_by_key(Diagnostic::span);
     warnings
@@ -60,6 +64,21 @@ fn undefined_names(unit: Unit, resolution: &Resolution, warnings: &mut Vec<Diagn
             _ => warning,
         });
     }
+}
+
+fn undefined_properties(resolution: &Resolution) -> impl Iterator<Item = Diagnostic> {
+    let defined = &resolution.defined_properties;
+    let mut undefined: Vec<_> =
+        resolution.read_properties.iter().filter(|(name, _)| !defined.contains(*name)).collect();
+    undefined.sort_by_key(|&(_, span)| span);
+    undefined.into_iter().enumerate().map(|(index, (name, &span))| {
+        let warning = Diagnostic::warning(format!("Property '{name}' is not defined anywhere."))
+            .label(span, "no class has such a method, and nothing sets such a field");
+        match (index < MOST_SUGGESTIONS).then(|| spelling::closest(name, defined.iter().map(|name| &**name))) {
+            Some(Some(similar)) => warning.did_you_mean(span, similar),
+            _ => warning,
+        }
+    })
 }
 
 fn is_defined(variable: &Variable) -> bool {

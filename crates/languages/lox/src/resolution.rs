@@ -2,6 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use dragoman_base::Span;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ast::{ClassId, FunctionId, Mention, MentionId};
 use crate::natives::Native;
@@ -12,6 +13,10 @@ pub struct Resolution {
     pub functions: SecondaryMap<FunctionId, FunctionFacts>,
     /// Only a `this` or a `super` that is an error has none.
     pub bindings: SecondaryMap<MentionId, Option<Binding>>,
+    /// The names of the methods, and of the fields that are set anywhere.
+    pub defined_properties: FxHashSet<Box<str>>,
+    /// The name of each property that is read, and the first place where it is.
+    pub read_properties: FxHashMap<Box<str>, Span>,
 }
 
 impl Resolution {

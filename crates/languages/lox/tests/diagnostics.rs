@@ -69,5 +69,6 @@ fn warnings() {
         "fun f(unused) {\n  var a;\n  var _b;\n  var c;\n  c = 1;\n}",
         "fun f(a) {\n  if (a) return 1; else return 2;\n  print a;\n}\nwhile (true) {}\nprint 1;",
         "fun f(count) { return cuont + cuont; }\nprint cont;\nprint null;\ntotal = clock();",
+        "class A { area() { this.side = 1; return this.side; } }\nA().area().size;\nA().aera().aera();",
     ]));
 }

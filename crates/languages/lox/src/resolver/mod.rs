@@ -6,7 +6,8 @@ use dragoman_base::{Diagnostic, Span};
 
 use self::scopes::Scopes;
 use crate::ast::{
-    Branch, Class, Expression, ExpressionKind, For, Function, Link, Mention, Program, Statement, StatementKind, Super,
+    Branch, Class, Expression, ExpressionKind, For, Function, Link, Mention, Name, Program, Statement, StatementKind,
+    Super,
 };
 use crate::errors::Errors;
 use crate::resolution::{Access, FunctionKind, Resolution, VariableId, VariableKind};
@@ -106,6 +107,7 @@ impl<'a> Resolver<'a, '_, '_> {
 
     fn methods(&mut self, class: &'a Class) {
         for method in &class.methods {
+            self.define_property(&method.name);
             let kind = if &*method.name.text == "init" { FunctionKind::Initializer } else { FunctionKind::Method };
             // As in jlox, `this` has a scope of its own around the parameters.
             self.scoped(method.span, |resolver| resolver.function(method, kind));
@@ -161,7 +163,10 @@ impl<'a> Resolver<'a, '_, '_> {
                 self.expression(value);
                 self.scopes.refer(variable, Access::Assign);
             }
-            ExpressionKind::Set { object, value, .. } => self.expressions([&**value, object]),
+            ExpressionKind::Set { object, field, value } => {
+                self.define_property(field);
+                self.expressions([&**value, object]);
+            }
             ExpressionKind::Binary { first, rest } => {
                 self.expression(first);
                 self.expressions(rest.iter().map(|operation| &operation.operand));
@@ -170,8 +175,9 @@ impl<'a> Resolver<'a, '_, '_> {
             ExpressionKind::Chain { first, links } => {
                 self.expression(first);
                 for link in links {
-                    if let Link::Call { arguments, .. } = link {
-                        self.expressions(arguments);
+                    match link {
+                        Link::Call { arguments, .. } => self.expressions(arguments),
+                        Link::Get(name) => self.read_property(name),
                     }
                 }
             }
@@ -200,6 +206,7 @@ impl<'a> Resolver<'a, '_, '_> {
     }
 
     fn super_method(&mut self, access: &'a Super) {
+        self.read_property(&access.method);
         let keyword = access.superclass.name.span;
         match self.class {
             None => self.outside_class(&access.superclass),
@@ -222,6 +229,14 @@ impl<'a> Resolver<'a, '_, '_> {
             Diagnostic::error(format!("Can't use '{}' outside of a class.", name.text))
                 .label(name.span, "only a method, or a function inside one, has this")
         });
+    }
+
+    fn define_property(&mut self, name: &Name) {
+        self.scopes.resolution.defined_properties.insert(name.text.clone());
+    }
+
+    fn read_property(&mut self, name: &Name) {
+        self.scopes.resolution.read_properties.entry(name.text.clone()).or_insert(name.span);
     }
 
     fn declare(&mut self, mention: &'a Mention, kind: VariableKind) -> VariableId {
