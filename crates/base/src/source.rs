@@ -25,14 +25,14 @@ impl Sources {
         sources
     }
 
-    /// Decodes a file and adds it. A byte-order mark is honoured and CRLF becomes LF.
+    /// Decodes a file and adds it. A byte-order mark is honoured and CRLF and CR become LF.
     pub fn add(&mut self, name: impl Into<String>, bytes: Vec<u8>) -> Result<&SourceFile, TooLarge> {
         let name = name.into();
         if bytes.len() > MAX_SOURCE_BYTES {
             return Err(TooLarge { name });
         }
         let (text, _, has_undecodable_bytes) = encoding_rs::UTF_8.decode(&bytes);
-        let text = text.replace("\r\n", "\n");
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
         // The gap keeps the end of one file apart from the start of the next, and position 0 free for `Span::NONE`.
         let start = self.files.last().map_or(0, |file| file.span().end) + 1;
         if u32::try_from(start as usize + text.len() + 1).is_err() {
@@ -183,7 +183,7 @@ mod tests {
     #[test]
     fn a_file_reads_the_same_however_it_was_saved() {
         let utf16 = "\u{feff}é\r\nb".encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for bytes in [utf16, "\u{feff}é\r\nb".into(), "é\nb".into()] {
+        for bytes in [utf16, "\u{feff}é\r\nb".into(), "é\rb".into(), "é\nb".into()] {
             assert_eq!(Sources::default().add("a", bytes).unwrap().text, "é\nb");
         }
     }
