@@ -1,7 +1,10 @@
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use crate::failure::Outcome;
+use crate::languages;
 use crate::program::ProgramArgs;
+use crate::settings::Settings;
 
 /// Write a native executable, an LC object file, or Python extension modules
 #[derive(Debug, clap::Args)]
@@ -20,5 +23,16 @@ impl BuildArgs {
     pub fn execute(&self) -> Outcome {
         let program = self.program.resolve()?;
         program.language.toolchain.build(&program, self)
+    }
+}
+
+/// `-S` may be followed by its output. In `-S main.cool` the word is an input, and must not be overwritten.
+pub fn keep_sources_from_assembly_flag(words: &mut [OsString]) {
+    let is_compiled = |path: &Path| {
+        let language = languages::of_path(path, &Settings::default());
+        language.is_ok_and(|language| language.toolchain.stages().iter().any(|stage| stage.name == "asm"))
+    };
+    if let Some(flag) = words.windows(2).position(|pair| pair[0] == "-S" && is_compiled(pair[1].as_ref())) {
+        words[flag] = "--emit=asm".into();
     }
 }

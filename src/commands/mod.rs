@@ -43,6 +43,9 @@ pub fn dispatch() -> Outcome {
     if words.get(1).is_some_and(|word| starts_a_run(&word.to_string_lossy())) {
         words.insert(1, "run".into());
     }
+    if words.get(1).is_some_and(|word| word == "build") {
+        build::keep_sources_from_assembly_flag(&mut words);
+    }
     match CommandLine::try_parse_from(words) {
         Ok(line) => match line.command {
             Command::Run(args) => args.execute(),

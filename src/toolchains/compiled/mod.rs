@@ -16,6 +16,7 @@ use self::backend::Backend;
 use super::{Shown, Toolchain, check_sources, show_sources};
 use crate::commands::{BuildArgs, CheckArgs, RunArgs, ShowArgs};
 use crate::failure::{Failure, Outcome, SOURCE_ERROR, SUCCESS};
+use crate::output;
 use crate::program::Program;
 use crate::repl::Session;
 use crate::report::Reporter;
@@ -56,6 +57,9 @@ pub struct BuildFlags {
     /// How far to go
     #[arg(long, value_name = "KIND", default_value = "exe", help_heading = HEADING)]
     emit: Emit,
+    /// Short for `--emit asm`, with `-o FILE` if one is given
+    #[arg(short = 'S', value_name = "FILE", conflicts_with = "emit", help_heading = HEADING)]
+    assembly: Option<Option<PathBuf>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -64,11 +68,33 @@ enum Emit {
     Exe,
     /// An object file and the runtime's archive, to link by hand
     Obj,
+    /// Assembly that is commented with the source lines, on stdout unless there is an output file
+    Asm,
 }
 
 impl OptimizeFlags {
     fn backend(&self, processor: Processor) -> Result<Backend, Failure> {
         Backend::new(processor, self.level > 0)
+    }
+}
+
+impl BuildFlags {
+    fn write(&self, module: Module, sources: &Sources, inputs: &[PathBuf], out: Option<&Path>) -> Result<(), Failure> {
+        let mut backend = self.optimize.backend(Processor::Baseline)?;
+        if self.assembly.is_some() || self.emit == Emit::Asm {
+            let listing = backend.show("asm", module, sources)?.to_text();
+            return match self.assembly.as_ref().and_then(Option::as_deref).or(out).filter(|path| *path != "-") {
+                Some(path) => output::write(path, inputs, listing.as_bytes()),
+                None => output::print(&listing),
+            };
+        }
+        let object = dragoman_native::object_file(&backend.compile(module, sources, &mut Symbols::default())?);
+        let out = out.map_or_else(|| default_output(&inputs[0], self.emit), Path::to_owned);
+        if self.emit == Emit::Obj {
+            link::leave_unlinked(&object, &out, inputs)
+        } else {
+            link::executable(&object, &out, inputs)
+        }
     }
 }
 
@@ -107,13 +133,7 @@ impl<L: FrontEnd + Editing> Toolchain for Compiled<L> {
         let Lowered { module, sources, diagnostics } = self.lower(program)?;
         let status = if module.is_some() { SUCCESS } else { SOURCE_ERROR };
         if let Some(module) = module {
-            let mut backend = args.compiled.optimize.backend(Processor::Baseline)?;
-            let object = dragoman_native::object_file(&backend.compile(module, &sources, &mut Symbols::default())?);
-            let output = args.output.clone().unwrap_or_else(|| default_output(&program.files[0], args.compiled.emit));
-            match args.compiled.emit {
-                Emit::Exe => link::executable(&object, &output, &program.files)?,
-                Emit::Obj => link::leave_unlinked(&object, &output, &program.files)?,
-            }
+            args.compiled.write(module, &sources, &program.files, args.output.as_deref())?;
         }
         program.reporter.conclude(self.0, &diagnostics);
         Ok(status)
