@@ -15,8 +15,10 @@ pub struct Entry {
     pub toolchain: &'static dyn Toolchain,
 }
 
-pub static LANGUAGES: &[Entry] =
-    &[Entry { name: "lox", extensions: &["lox"], toolchain: &Compiled(&dragoman_lox::Lox) }];
+pub static LANGUAGES: &[Entry] = &[
+    Entry { name: "lox", extensions: &["lox"], toolchain: &Compiled(&dragoman_lox::Lox) },
+    Entry { name: "cool", extensions: &["cool"], toolchain: &Compiled(&dragoman_cool::Cool) },
+];
 
 pub fn named(name: &str) -> Result<&'static Entry, Failure> {
     LANGUAGES

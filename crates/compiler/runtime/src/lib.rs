@@ -7,6 +7,7 @@ mod budget;
 mod collector;
 mod console;
 mod continuation;
+mod cool;
 #[cfg(feature = "entry")]
 mod entry;
 mod heap;
@@ -39,6 +40,7 @@ static PRIMITIVES: &[&[Primitive]] = &[
     collector::PRIMITIVES,
     console::PRIMITIVES,
     continuation::PRIMITIVES,
+    cool::PRIMITIVES,
     lisp::arithmetic::PRIMITIVES,
     lisp::data::PRIMITIVES,
     lisp::input::PRIMITIVES,
@@ -53,4 +55,4 @@ static PRIMITIVES: &[&[Primitive]] = &[
 ];
 
 /// Every language's way of reporting a fault.
-static MANNERS: &[&Manner] = &[&stop::GENERIC, &lisp::ARTICLE, &lisp::SCHEME, &lox::MANNER];
+static MANNERS: &[&Manner] = &[&stop::GENERIC, &cool::MANNER, &lisp::ARTICLE, &lisp::SCHEME, &lox::MANNER];

@@ -67,6 +67,8 @@ built_in_shapes! {
     LITERAL_TEXT "literal_text" Form::Array(Element::Byte);
     FLAT_TEXT "flat_text" Form::Array(Element::Byte);
     ROPE "rope" Form::Array(Element::Value);
+    /// Wraps a text whose bytes are UTF-16.
+    WIDE_TEXT "wide_text" Form::Array(Element::Value);
     INT "int" Form::Int;
     FLOAT "float" Form::Float;
     PAIR "pair" Form::Pair;

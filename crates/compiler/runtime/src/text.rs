@@ -14,6 +14,11 @@ use crate::{Machine, Primitive, Shape, Value};
 pub(crate) static PRIMITIVES: &[Primitive] = &[
     primitive!(text_join(left: Value, right: Value) -> Value).pure().allocates().gives(SHAPES),
     primitive!(text_equal(left: Value, right: Value) -> bool).pure().allocates(),
+    primitive!(text_length(text: Value) -> i32).pure(),
+    primitive!(text_slice(text: Value, start: i32, end: i32) -> Value)
+        .pure()
+        .allocates()
+        .gives(&[Shape::SHORT_TEXT, Shape::FLAT_TEXT]),
 ];
 
 pub const SHAPES: &[Shape] = &[Shape::SHORT_TEXT, Shape::LITERAL_TEXT, Shape::FLAT_TEXT, Shape::ROPE];
@@ -149,4 +154,14 @@ fn join_long(machine: &mut Machine, mut left: Value, mut right: Value, total: us
 #[inline]
 pub fn text_equal(machine: &mut Machine, left: Value, right: Value) -> bool {
     length(left) == length(right) && flat_bytes(&machine.flatten(left)) == flat_bytes(&machine.flatten(right))
+}
+
+fn text_length(_: &mut Machine, text: Value) -> i32 {
+    length(text) as i32
+}
+
+#[inline]
+fn text_slice(machine: &mut Machine, text: Value, start: i32, end: i32) -> Value {
+    let whole = machine.flatten(text);
+    machine.text(&flat_bytes(&whole)[start as usize..end as usize])
 }
