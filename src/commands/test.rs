@@ -29,7 +29,7 @@ pub struct TestArgs {
     /// Test only programs of this language
     #[arg(long, value_name = "LANGUAGE")]
     lang: Option<String>,
-    /// Build each program and test its executable
+    /// Test executables, and so only the languages that have them
     #[arg(long, conflicts_with = "with")]
     build: bool,
     /// How many tests run at once [default: the number of cores]
@@ -112,9 +112,10 @@ impl TestArgs {
 
     fn programs(&self) -> Result<Vec<PathBuf>, Failure> {
         let languages = self.lang.as_deref().map(languages::named).transpose()?.map_or(LANGUAGES, std::slice::from_ref);
+        let testable = languages.iter().filter(|language| !self.build || language.toolchain.builds_executables());
+        let extensions: Vec<&str> = testable.flat_map(|language| language.extensions).copied().collect();
         let is_program = |path: &Path| {
-            let extension = path.extension().unwrap_or_default();
-            languages.iter().flat_map(|language| language.extensions).any(|known| extension.eq_ignore_ascii_case(known))
+            path.extension().is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
         };
         let mut programs = Vec::new();
         for path in &self.paths {

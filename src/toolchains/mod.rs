@@ -18,6 +18,11 @@ pub trait Toolchain: Sync {
     /// Reports the program's problems, and gives as much of one of [`Toolchain::stages`] as exists.
     fn show(&self, stage: &str, program: &Program, args: &ShowArgs) -> Result<Shown, Failure>;
 
+    /// Whether what [`Toolchain::build`] writes runs by itself.
+    fn builds_executables(&self) -> bool {
+        false
+    }
+
     /// Starts the evaluating side of a REPL, if the language has one.
     fn session(&self, _reporter: Reporter) -> Option<Result<Box<dyn Session>, Failure>> {
         None

@@ -164,6 +164,10 @@ impl<L: FrontEnd + Editing> Toolchain for Compiled<L> {
         Ok(Shown { view, sources, status: SUCCESS })
     }
 
+    fn builds_executables(&self) -> bool {
+        true
+    }
+
     fn session(&self, reporter: Reporter) -> Option<Result<Box<dyn Session>, Failure>> {
         Some(session::start(self.0, reporter))
     }

@@ -106,14 +106,15 @@ fn files_beside_the_program() {
 fn the_comments_of_clc() {
     let program = "\
 read n; echo \"  $0(1,2): got $n\" >&2; echo; exit
-// DIAG: checked Suite/a.cool(3,4)
+// DIAG: checked Suite/a.cool(3,4) and Suite/a.cool(5,6)
 // IN: 1
 // OUT: ../Programs/Suite/a.cool(1,2): got 1
 // IN: 2
 // OUT: a.cool(1,2): got 3
 ";
     let mut runner = jlox();
-    runner.implementation.check = Some(["sh", "-c", "echo \"checked $0(3,4)\"", "{}"].map(Into::into).to_vec());
+    runner.implementation.check =
+        Some(["sh", "-c", "echo \"checked $0(3,4) and $0(5,6)\"", "{}"].map(Into::into).to_vec());
     insta::assert_snapshot!(transcript(&runner, &[("with space/a.cool", program)]));
 }
 

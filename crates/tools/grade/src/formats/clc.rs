@@ -55,11 +55,8 @@ impl Expected {
         let text = text.replace(&self.path, &self.file_name);
         let name = format!("/{}(", self.file_name);
         let lines = text.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty());
-        let without_folders = |line: &str| match line.find(&name) {
-            Some(slash) => format!("{}{}\n", line[..slash].trim_end_matches(|c: char| c != ' '), &line[slash + 1..]),
-            None => format!("{line}\n"),
-        };
-        lines.map(without_folders).collect()
+        let without_folders = |word: &str| word[word.find(&name).map_or(0, |slash| slash + 1)..].to_owned();
+        lines.map(|line| line.split(' ').map(without_folders).collect::<Vec<_>>().join(" ") + "\n").collect()
     }
 }
 
