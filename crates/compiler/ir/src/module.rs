@@ -9,7 +9,7 @@ use dragoman_runtime::image::LIST_ENTRY;
 use dragoman_runtime::shape::{BUILT_IN, FIRST_DECLARED};
 use rustc_hash::FxHashMap;
 
-use crate::{Const, Form, Function, Sets, Shape, StaticData, Type};
+use crate::{Const, Form, Function, Set, Sets, Shape, StaticData, Type};
 
 macro_rules! indices {
     ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(
@@ -102,6 +102,8 @@ pub struct FieldData {
     pub ty: Type,
     /// Whether it can be stored to after the object is made.
     pub is_mutable: bool,
+    /// What it can hold.
+    pub shapes: Set,
 }
 
 #[derive(Debug, Clone)]
@@ -110,6 +112,8 @@ pub struct GlobalData {
     pub ty: Type,
     /// With [`Const::Undefined`], the front end promises that no load comes before the first store.
     pub initial: Const,
+    /// What it can hold.
+    pub shapes: Set,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -169,6 +173,13 @@ impl Module {
         self.functions.iter().filter(|(_, function)| function.has_body()).map(|(func, _)| func).collect()
     }
 
+    /// Drops the bodies of the functions that nothing can start or call.
+    pub fn remove_unreachable(&mut self) {
+        let mut kept: PrimaryMap<Func, Function> = self.functions.keys().map(|_| Function::default()).collect();
+        self.reachable(self.roots()).into_iter().for_each(|func| kept[func] = std::mem::take(&mut self[func]));
+        self.functions = kept;
+    }
+
     pub fn add_shape(&mut self, shape: ShapeData) -> Shape {
         self.shapes.push(shape);
         Shape(self.shapes.len() as u32 - 1)
@@ -182,11 +193,11 @@ impl Module {
     }
 
     pub fn add_field(&mut self, name: impl Into<String>, ty: Type, is_mutable: bool) -> Field {
-        self.fields.push(FieldData { name: name.into(), ty, is_mutable })
+        self.fields.push(FieldData { name: name.into(), ty, is_mutable, shapes: Set::of_type(ty) })
     }
 
     pub fn add_global(&mut self, name: impl Into<String>, ty: Type, initial: Const) -> Global {
-        self.globals.push(GlobalData { name: name.into(), ty, initial })
+        self.globals.push(GlobalData { name: name.into(), ty, initial, shapes: Set::of_type(ty) })
     }
 
     pub fn add_static(&mut self, data: StaticData) -> Const {

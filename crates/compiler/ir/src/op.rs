@@ -171,6 +171,11 @@ impl Op {
             )
     }
 
+    /// Whether it runs compiled code that is not known until then.
+    pub fn is_dynamic_call(self) -> bool {
+        self.is_call() && !matches!(self, Op::Call(_))
+    }
+
     /// Whether it runs compiled code.
     pub fn is_call(self) -> bool {
         matches!(self, Op::Call(_) | Op::CallValue | Op::Apply | Op::Invoke(_) | Op::CallCode)

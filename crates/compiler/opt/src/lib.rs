@@ -2,9 +2,20 @@
 //!
 //! Invariant: the optimizer cannot tell which language a function came from.
 
+mod call_graph;
+mod effects;
+mod escape;
+mod flow;
+mod globals;
 mod increments;
+mod inline;
+mod layout;
 mod lower;
 mod outcome;
+mod prune;
+mod simplify;
+mod tail_calls;
+mod unbox;
 
 use dragoman_ir::Module;
 
@@ -26,14 +37,47 @@ enum When {
     WholeProgram,
 }
 
-const LOWER: Pass = Pass {
-    name: "lower",
-    summary: "Turns the calls and properties that stay dynamic into table lookups.",
-    run: lower::lower,
-    when: When::Always,
-};
+macro_rules! passes {
+    ($($constant:ident $name:literal, $when:ident, $run:path, $summary:literal;)*) => {
+        $(const $constant: Pass = Pass { name: $name, summary: $summary, run: $run, when: When::$when };)*
+    };
+}
 
-pub const PIPELINE: &[Pass] = &[LOWER];
+passes! {
+    RULES "rules", Optimizing, inline::inline_rules,
+        "Inlines the language's own rules, and turns tail calls of a function to itself into loops.";
+    SPECIALIZE "specialize", WholeProgram, flow::specialize,
+        "Finds the shapes of all values, and with them makes calls direct and properties into fields.";
+    GLOBALS "globals", WholeProgram, globals::fold_constant_globals,
+        "Replaces the globals that only ever hold one constant.";
+    PRUNE "prune", WholeProgram, prune::prune,
+        "Removes the parameters, fields and globals that nothing reads.";
+    SIMPLIFY "simplify", Optimizing, simplify::simplify_all,
+        "Folds constants, and drops repeated work and the tests that are already decided.";
+    INLINE "inline", Optimizing, inline::inline,
+        "Copies small functions into their callers, and removes the allocations that then go nowhere.";
+    UNBOX "unbox", Optimizing, unbox::unbox,
+        "Keeps floats and truths raw in variables, calls and fields.";
+    UNROLL "unroll", Optimizing, inline::unroll_recursion,
+        "Inlines small recursive functions into themselves.";
+    EARLY_EXITS "early-exits", Optimizing, inline::inline_early_exits,
+        "Tests for a function's base case before calling it.";
+    LAYOUT "layout", WholeProgram, layout::align_fields,
+        "Puts a field at the same place in all the shapes that share it.";
+    LOWER "lower", Always, lower::lower,
+        "Turns the calls and properties that stay dynamic into table lookups.";
+}
+
+/// The analysis runs twice. Inlining gives it each use of a small function by itself, and shows it objects that are
+/// made with their fields already set, so only the second run can prove that a field holds nothing but floats.
+#[rustfmt::skip]
+pub const PIPELINE: &[Pass] = &[
+    RULES,
+    SPECIALIZE, GLOBALS, PRUNE, SIMPLIFY, PRUNE, INLINE,
+    SPECIALIZE, GLOBALS, PRUNE, UNBOX, SIMPLIFY, INLINE,
+    UNROLL, EARLY_EXITS,
+    PRUNE, LAYOUT, LOWER, UNBOX, SIMPLIFY,
+];
 
 /// Makes a module ready for an engine.
 ///

@@ -1,0 +1,106 @@
+//! Making recursion cheaper. Most calls of a recursive function are its base case, and do less than the call costs.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use dragoman_ir::{Block, Exit, Func, Function, Inst, Module, Op, Site};
+
+use super::splice::splice;
+use super::{CallSite, call_sites, heat};
+use crate::call_graph::CallGraph;
+use crate::effects::Effects;
+use crate::simplify::simplify;
+
+/// A function is inlined into itself until it would pass this size.
+const MOST_UNROLLED: usize = 160;
+const MOST_LEVELS: usize = 2;
+/// The most instructions and tests on the way to an early return that is copied to the callers.
+const MOST_GUARD: usize = 10;
+/// What all that may add to a program.
+const BUDGET: usize = 6000;
+
+pub fn unroll_recursion(module: &mut Module) {
+    let calls = CallGraph::new(module);
+    let (effects, mut budget) = (Effects::new(module, &calls), BUDGET);
+    for func in calls.callees_first().filter(|&func| calls[func].is_recursive) {
+        let (original, size) = (module[func].clone(), heat::size(&module[func]));
+        let mut function = module.take(func);
+        for _ in 0..MOST_LEVELS {
+            let sites = hot_sites(&function, |callee| callee == func);
+            let growth = sites.len() * size;
+            if sites.is_empty() || heat::size(&function) + growth > MOST_UNROLLED || growth > budget {
+                break;
+            }
+            budget -= growth;
+            sites.iter().rev().for_each(|site| splice(module, &mut function, site.block, site.index, &original));
+            simplify(module, &effects, &mut function);
+        }
+        module[func] = function;
+    }
+}
+
+/// Copies a function's first tests to its callers, which then call it only when it will not return at once.
+pub fn inline_early_exits(module: &mut Module) {
+    let calls = CallGraph::new(module);
+    let (effects, heat, mut budget) = (Effects::new(module, &calls), heat::of_functions(module, &calls), BUDGET);
+    let mut guards: SecondaryMap<Func, Option<Function>> = SecondaryMap::new();
+    calls.callees_first().filter(|&func| heat[func] > 0).for_each(|func| guards[func] = guard(func, &module[func]));
+    for func in calls.callees_first() {
+        let mut sites =
+            hot_sites(&module[func], |callee| guards[callee].is_some() && (heat[func] > 0 || calls[func].is_recursive));
+        sites.truncate(budget / MOST_GUARD);
+        budget -= sites.len() * MOST_GUARD;
+        if !sites.is_empty() {
+            let mut function = module.take(func);
+            for (site, guard) in sites.iter().rev().filter_map(|site| Some((site, guards[site.callee].as_ref()?))) {
+                splice(module, &mut function, site.block, site.index, guard);
+            }
+            simplify(module, &effects, &mut function);
+            module[func] = function;
+        }
+    }
+}
+
+fn hot_sites(function: &Function, is_wanted: impl Fn(Func) -> bool) -> Vec<CallSite> {
+    let mut sites = call_sites(function);
+    sites.retain(|site| is_wanted(site.callee) && !function[site.call].is_tail);
+    if !sites.is_empty() {
+        let depths = heat::of_blocks(function);
+        sites.retain(|site| depths[site.block.index()].is_some());
+    }
+    sites
+}
+
+/// The function cut down to its shortest harmless way to a return. Every other way calls the whole function.
+fn guard(func: Func, function: &Function) -> Option<Function> {
+    let path = early_exit(function, Block::ENTRY, MOST_GUARD)?;
+    let mut guard = function.clone();
+    let whole = guard.add_block(&[]);
+    let call = guard.append(whole, Inst::new(Op::Call(func), function.params(), function.result, Site::NONE));
+    guard[whole].exit = Exit::Return(call);
+    for &block in &path {
+        guard[block].exit.successors_mut().filter(|target| !path.contains(target)).for_each(|target| *target = whole);
+    }
+    guard.split_edges();
+    guard.compact();
+    Some(guard)
+}
+
+/// The blocks of a path to a return that changes nothing, so that the callee may take it again.
+fn early_exit(function: &Function, block: Block, room: usize) -> Option<Vec<Block>> {
+    let data = &function[block];
+    let is_harmless = |&value: &dragoman_ir::Value| {
+        !function[value].op.has_effect() && !matches!(function[value].op, Op::New(_) | Op::Primitive(_))
+    };
+    let room =
+        room.checked_sub(1 + data.insts.len()).filter(|_| !data.is_cold && data.insts.iter().all(is_harmless))?;
+    let mut path = match &data.exit {
+        Exit::Return(_) => Vec::new(),
+        exit => exit
+            .successors()
+            .take(3)
+            .filter(|&next| next > block)
+            .filter_map(|next| early_exit(function, next, room))
+            .min_by_key(Vec::len)?,
+    };
+    path.push(block);
+    Some(path)
+}
