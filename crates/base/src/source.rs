@@ -38,7 +38,15 @@ impl Sources {
         if u32::try_from(start as usize + text.len() + 1).is_err() {
             return Err(TooLarge { name });
         }
-        self.files.push(SourceFile { name, text, bytes, has_undecodable_bytes, start, line_starts: OnceLock::new() });
+        self.files.push(SourceFile {
+            name,
+            text,
+            bytes,
+            has_undecodable_bytes,
+            start,
+            line_starts: OnceLock::new(),
+            milestones: OnceLock::new(),
+        });
         Ok(&self.files[self.files.len() - 1])
     }
 
@@ -66,6 +74,8 @@ pub struct SourceFile {
     has_undecodable_bytes: bool,
     start: u32,
     line_starts: OnceLock<Vec<u32>>,
+    /// The number of characters before evenly spaced offsets.
+    milestones: OnceLock<Vec<u32>>,
 }
 
 impl SourceFile {
@@ -102,8 +112,23 @@ impl SourceFile {
 
     pub fn position(&self, position: u32) -> Position {
         let line = self.line(position).max(1);
-        let before = Span { start: self.line_span(line).start, end: position };
-        Position { line, column: self.text[self.range(before)].chars().count() as u32 + 1 }
+        let before = self.range(Span { start: self.line_span(line).start, end: position });
+        Position { line, column: self.characters_before(before.end) - self.characters_before(before.start) + 1 }
+    }
+
+    /// Counts on from the last milestone, so that a file of one long line does not take quadratic time.
+    fn characters_before(&self, offset: usize) -> u32 {
+        const SPACING: usize = 128;
+        let count = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count() as u32;
+        let bytes = self.text.as_bytes();
+        let milestones = self.milestones.get_or_init(|| {
+            let totals = bytes.chunks(SPACING).scan(0, |total, chunk| {
+                *total += count(chunk);
+                Some(*total)
+            });
+            std::iter::once(0).chain(totals).collect()
+        });
+        milestones[offset / SPACING] + count(&bytes[offset - offset % SPACING..offset])
     }
 
     /// The span of a line, without its line end.
@@ -196,6 +221,15 @@ mod tests {
         assert_eq!((file.name.as_str(), sources.text(span)), ("b", "y"));
         assert_eq!(file.position(span.start), Position { line: 2, column: 3 });
         assert!(sources.file(Span::NONE).is_none());
+    }
+
+    #[test]
+    fn columns_count_characters_along_a_long_line() {
+        let sources = Sources::single("a", &format!("é\n{}", "世".repeat(255)));
+        let file = &sources.files()[0];
+        for column in 1..=256 {
+            assert_eq!(file.position(file.span().start + 3 * column), Position { line: 2, column });
+        }
     }
 
     #[test]
