@@ -1,6 +1,6 @@
 //! Exit statuses, and the problems that have no place in a source file.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -40,5 +40,11 @@ impl Failure {
     pub fn announce(self) -> u8 {
         let _ = writeln!(io::stderr(), "dragoman: {}", self.message);
         self.status
+    }
+}
+
+impl Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
     }
 }

@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
+use dragoman_lisp::{Dialect, Lisp};
+
 use crate::failure::Failure;
+use crate::program::read_file;
 use crate::settings::Settings;
 use crate::toolchains::Toolchain;
 use crate::toolchains::compiled::Compiled;
@@ -18,6 +21,12 @@ pub struct Entry {
 pub static LANGUAGES: &[Entry] = &[
     Entry { name: "lox", extensions: &["lox"], toolchain: &Compiled(&dragoman_lox::Lox) },
     Entry { name: "cool", extensions: &["cool"], toolchain: &Compiled(&dragoman_cool::Cool) },
+    Entry { name: "lisp", extensions: &["lisp"], toolchain: &Compiled(&Lisp { dialect: Dialect::Lisp, read_file }) },
+    Entry {
+        name: "scheme",
+        extensions: &["scm", "ss", "sld"],
+        toolchain: &Compiled(&Lisp { dialect: Dialect::Scheme, read_file }),
+    },
 ];
 
 pub fn named(name: &str) -> Result<&'static Entry, Failure> {

@@ -1,5 +1,6 @@
 //! The `dragoman` command.
 
+mod bundle;
 mod commands;
 mod failure;
 mod languages;

@@ -53,14 +53,21 @@ impl Program {
 
 pub fn read_sources(paths: &[PathBuf]) -> Result<Sources, Failure> {
     let mut sources = Sources::default();
-    for path in paths {
-        let is_stdin = path.as_os_str() == "-";
-        let bytes = if is_stdin { read_bounded(io::stdin()) } else { File::open(path).and_then(read_bounded) };
-        let name = if is_stdin { "<stdin>".into() } else { path.to_string_lossy() };
-        let bytes = bytes.map_err(|error| Failure::reading(path, error))?;
-        sources.add(name, bytes).map_err(|error| Failure::new(SOURCE_ERROR, error))?;
-    }
+    paths.iter().try_for_each(|path| add_source(&mut sources, path))?;
     Ok(sources)
+}
+
+pub fn add_source(sources: &mut Sources, path: &Path) -> Result<(), Failure> {
+    let is_stdin = path.as_os_str() == "-";
+    let bytes = if is_stdin { read_bounded(io::stdin()) } else { read_file(path) };
+    let name = if is_stdin { "<stdin>".into() } else { path.to_string_lossy() };
+    let bytes = bytes.map_err(|error| Failure::reading(path, error))?;
+    sources.add(name, bytes).map(drop).map_err(|error| Failure::new(SOURCE_ERROR, error))
+}
+
+/// A source file, from the disk or from the bundle that this executable is.
+pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    crate::bundle::file(path).map_or_else(|| File::open(path).and_then(read_bounded), Ok)
 }
 
 /// Reads one byte past the limit at most, which is enough to refuse an endless input.

@@ -39,7 +39,7 @@ enum Command {
 }
 
 pub fn dispatch() -> Outcome {
-    let mut words: Vec<OsString> = std::env::args_os().collect();
+    let mut words: Vec<OsString> = crate::bundle::command_line();
     if words.get(1).is_some_and(|word| starts_a_run(&word.to_string_lossy())) {
         words.insert(1, "run".into());
     }

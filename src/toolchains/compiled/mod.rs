@@ -1,6 +1,7 @@
 //! The languages that share the IR, the optimizer and the runtime.
 
 mod backend;
+mod growing;
 mod link;
 mod session;
 mod stops;
@@ -8,18 +9,19 @@ mod stops;
 use std::path::{Path, PathBuf};
 
 use dragoman_base::{Diagnostic, Editing, Sources, Stage};
-use dragoman_ir::{FrontEnd, Module};
+use dragoman_ir::{FrontEnd, Lowered, Module};
 use dragoman_native::Processor;
-use dragoman_runtime::{Budget, Console, Symbols, parse_size};
+use dragoman_runtime::{Budget, Console, Image, Instance, Stop, Symbols, parse_size};
 
 use self::backend::Backend;
+use self::growing::Growing;
 use super::{Shown, Toolchain, check_sources, show_sources};
 use crate::commands::{BuildArgs, CheckArgs, RunArgs, ShowArgs};
 use crate::failure::{Failure, Outcome, SOURCE_ERROR, SUCCESS};
-use crate::output;
 use crate::program::Program;
 use crate::repl::Session;
 use crate::report::Reporter;
+use crate::{bundle, output};
 
 pub struct Compiled<L: 'static>(pub &'static L);
 
@@ -79,7 +81,8 @@ impl OptimizeFlags {
 }
 
 impl BuildFlags {
-    fn write(&self, module: Module, sources: &Sources, inputs: &[PathBuf], out: Option<&Path>) -> Result<(), Failure> {
+    fn write(&self, module: Module, sources: &Sources, program: &Program, out: Option<&Path>) -> Result<(), Failure> {
+        let inputs = &program.files;
         let mut backend = self.optimize.backend(Processor::Baseline)?;
         if self.assembly.is_some() || self.emit == Emit::Asm {
             let listing = backend.show("asm", module, sources)?.to_text();
@@ -88,8 +91,16 @@ impl BuildFlags {
                 None => output::print(&listing),
             };
         }
-        let object = dragoman_native::object_file(&backend.compile(module, sources, &mut Symbols::default())?);
         let out = out.map_or_else(|| default_output(&inputs[0], self.emit), Path::to_owned);
+        if module.is_open && self.emit == Emit::Obj {
+            return Err(Failure::usage(
+                "this program needs the compiler for `eval` or `load`, so it has no object file",
+            ));
+        } else if module.is_open {
+            let flags = [format!("--lang={}", program.language.name), format!("-O{}", self.optimize.level)];
+            return bundle::write(&out, &flags, inputs, sources);
+        }
+        let object = dragoman_native::object_file(&backend.compile(module, sources, &mut Symbols::default())?);
         if self.emit == Emit::Obj {
             link::leave_unlinked(&object, &out, inputs)
         } else {
@@ -98,42 +109,61 @@ impl BuildFlags {
     }
 }
 
-struct Lowered {
-    module: Option<Module>,
-    sources: Sources,
-    diagnostics: Vec<Diagnostic>,
+impl RunFlags {
+    /// Runs a program to its end, and gives the exit status.
+    fn run(&self, lowered: Lowered, sources: Sources, arguments: Vec<String>, reporter: Reporter) -> Outcome {
+        let mut backend = self.optimize.backend(Processor::Host)?;
+        let mut budget = Budget::from_environment().map_err(Failure::usage)?;
+        budget.heap = self.max_heap.unwrap_or(budget.heap);
+        let status = |stop: Option<Stop>, sources: &Sources| {
+            stop.map_or(SUCCESS, |stop| stops::report(&stop, reporter, sources))
+        };
+        match lowered {
+            Lowered::Closed(module) => {
+                let image = backend.compile(*module, &sources, &mut Symbols::default())?.image;
+                let instance = backend::start(budget, 8 * image.statics.words.len(), Console::standard())?;
+                Ok(status(run_once(instance, image, arguments)?, &sources))
+            }
+            Lowered::Open(front_end) => {
+                let (growing, mut instance) = Growing::start(front_end, sources, backend, budget, Console::standard())?;
+                let piece = growing.borrow_mut().next_piece();
+                let image = growing.borrow_mut().compile(piece, &mut instance.symbols)?;
+                Ok(status(run_once(instance, image, arguments)?, &growing.borrow().sources))
+            }
+        }
+    }
+}
+
+fn run_once(mut instance: Instance, image: Image, arguments: Vec<String>) -> Result<Option<Stop>, Failure> {
+    instance.arguments = arguments;
+    let outcome = backend::run(&mut instance, image)?;
+    // The process is about to end, which frees the heap faster.
+    std::mem::forget(instance);
+    Ok(outcome.err())
 }
 
 impl<L: FrontEnd> Compiled<L> {
     /// Reads and lowers a program, and reports its problems.
-    fn lower(&self, program: &Program) -> Result<Lowered, Failure> {
+    fn lower(&self, program: &Program) -> Result<(Option<Lowered>, Sources, Vec<Diagnostic>), Failure> {
         let mut sources = program.read()?;
-        let (module, diagnostics) = self.0.lower(&mut sources);
+        let (lowered, diagnostics) = self.0.start(&mut sources);
         program.reporter.report(self.0, &sources, &diagnostics);
-        Ok(Lowered { module, sources, diagnostics })
+        Ok((lowered, sources, diagnostics))
     }
 }
 
 impl<L: FrontEnd + Editing> Toolchain for Compiled<L> {
     fn run(&self, program: &Program, args: &RunArgs) -> Outcome {
-        let Lowered { module: Some(module), sources, .. } = self.lower(program)? else { return Ok(SOURCE_ERROR) };
-        let (mut backend, mut symbols) = (args.compiled.optimize.backend(Processor::Host)?, Symbols::default());
-        let image = backend.compile(module, &sources, &mut symbols)?.image;
-        let mut budget = Budget::from_environment().map_err(Failure::usage)?;
-        budget.heap = args.compiled.max_heap.unwrap_or(budget.heap);
-        let mut instance = backend::start(budget, 8 * image.statics.words.len(), Console::standard())?;
-        instance.arguments = args.arguments.iter().map(|word| word.to_string_lossy().into_owned()).collect();
-        let outcome = backend::run(&mut instance, image)?;
-        // The process is about to end, which frees the heap faster.
-        std::mem::forget(instance);
-        Ok(outcome.map_or_else(|stop| stops::report(&stop, program.reporter, &sources), |_| SUCCESS))
+        let (Some(lowered), sources, _) = self.lower(program)? else { return Ok(SOURCE_ERROR) };
+        let arguments = args.arguments.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+        args.compiled.run(lowered, sources, arguments, program.reporter)
     }
 
     fn build(&self, program: &Program, args: &BuildArgs) -> Outcome {
-        let Lowered { module, sources, diagnostics } = self.lower(program)?;
-        let status = if module.is_some() { SUCCESS } else { SOURCE_ERROR };
-        if let Some(module) = module {
-            args.compiled.write(module, &sources, &program.files, args.output.as_deref())?;
+        let (lowered, sources, diagnostics) = self.lower(program)?;
+        let status = if lowered.is_some() { SUCCESS } else { SOURCE_ERROR };
+        if let Some(lowered) = lowered {
+            args.compiled.write(lowered.into_module(), &sources, program, args.output.as_deref())?;
         }
         program.reporter.conclude(self.0, &diagnostics);
         Ok(status)
@@ -151,8 +181,10 @@ impl<L: FrontEnd + Editing> Toolchain for Compiled<L> {
         if !is_shared_stage(stage) {
             return show_sources(self.0, stage, program, args);
         }
-        let Lowered { module, sources, .. } = self.lower(program)?;
-        let Some(module) = module else { return Ok(Shown { view: Default::default(), sources, status: SOURCE_ERROR }) };
+        let (lowered, sources, _) = self.lower(program)?;
+        let Some(module) = lowered.map(Lowered::into_module) else {
+            return Ok(Shown { view: Default::default(), sources, status: SOURCE_ERROR });
+        };
         let mut view = args.compiled.backend(Processor::Host)?.show(stage, module, &sources)?;
         if let Some(name) = &args.function {
             view.narrow(name, &[]);

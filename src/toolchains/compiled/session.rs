@@ -1,29 +1,25 @@
 //! The evaluating side of the REPL. Each entry goes through the same pipeline as a file, with the globals open.
 
+use std::cell::RefCell;
 use std::io::{self, BufRead, IsTerminal, Read};
 use std::ops::ControlFlow;
+use std::rc::Rc;
 
 use dragoman_base::{Editing, Sources, View};
 use dragoman_ir::{FrontEnd, Module};
 use dragoman_native::Processor;
-use dragoman_opt::Increments;
-use dragoman_runtime::{Budget, Console, Instance, Stop};
+use dragoman_runtime::{Budget, Console, Image, Instance, Stop};
 
 use super::backend::{self, Backend};
+use super::growing::Growing;
 use super::{is_shared_stage, stops};
 use crate::failure::{Failure, SOURCE_ERROR, SUCCESS};
 use crate::repl::Session;
 use crate::report::Reporter;
 
-/// The room for the globals and constants of all entries. It is only address space until it is used.
-const STATIC_BYTES: usize = 128 << 20;
-
 struct OpenProgram<L: 'static> {
     language: &'static L,
-    front_end: Box<dyn dragoman_ir::Session>,
-    sources: Sources,
-    increments: Increments,
-    backend: Backend,
+    growing: Rc<RefCell<Growing>>,
     instance: Instance,
     reporter: Reporter,
     /// What the last entry added, if it had no errors.
@@ -32,28 +28,27 @@ struct OpenProgram<L: 'static> {
 
 pub fn start<L: FrontEnd + Editing>(language: &'static L, reporter: Reporter) -> Result<Box<dyn Session>, Failure> {
     let budget = Budget::from_environment().map_err(Failure::usage)?;
-    Ok(Box::new(OpenProgram {
-        language,
-        front_end: language.session(),
-        sources: Sources::default(),
-        increments: Increments::default(),
-        backend: Backend::new(Processor::Host, true)?,
-        instance: backend::start(budget, STATIC_BYTES, Console::standard_with_input(Box::new(LineByLine)))?,
-        reporter,
-        last_piece: None,
-    }))
+    let (backend, console) = (Backend::new(Processor::Host, true)?, Console::standard_with_input(Box::new(LineByLine)));
+    let (growing, instance) = Growing::start(language.session(), Sources::default(), backend, budget, console)?;
+    Ok(Box::new(OpenProgram { language, growing, instance, reporter, last_piece: None }))
 }
 
 impl<L: FrontEnd> OpenProgram<L> {
-    fn run_entry(&mut self, name: &str, entry: &str) -> Result<ControlFlow<u8>, Failure> {
+    /// The code of an entry, unless it has errors.
+    fn compile_entry(&mut self, name: &str, entry: &str) -> Result<Option<Image>, Failure> {
         self.last_piece = None;
-        self.sources.add(name, entry.into()).map_err(|error| Failure::new(SOURCE_ERROR, error))?;
-        let diagnostics = self.front_end.add(&mut self.sources);
-        if self.reporter.report(self.language, &self.sources, &diagnostics) != SUCCESS {
-            return Ok(ControlFlow::Continue(()));
+        let growing = &mut *self.growing.borrow_mut();
+        growing.sources.add(name, entry.into()).map_err(|error| Failure::new(SOURCE_ERROR, error))?;
+        let diagnostics = growing.front_end.add(&mut growing.sources);
+        if self.reporter.report(self.language, &growing.sources, &diagnostics) != SUCCESS {
+            return Ok(None);
         }
-        let piece = self.last_piece.insert(self.increments.next(self.front_end.module())).clone();
-        let image = self.backend.compile(piece, &self.sources, &mut self.instance.symbols)?.image;
+        let piece = self.last_piece.insert(growing.next_piece()).clone();
+        growing.compile(piece, &mut self.instance.symbols).map(Some)
+    }
+
+    fn run_entry(&mut self, name: &str, entry: &str) -> Result<ControlFlow<u8>, Failure> {
+        let Some(image) = self.compile_entry(name, entry)? else { return Ok(ControlFlow::Continue(())) };
         let outcome = backend::run(&mut self.instance, image)?;
         if io::stdout().is_terminal() && !std::mem::replace(&mut self.instance.console.at_line_start, true) {
             crate::output::print("\n")?;
@@ -62,7 +57,7 @@ impl<L: FrontEnd> OpenProgram<L> {
             Ok(_) => ControlFlow::Continue(()),
             Err(stop @ (Stop::Exit(_) | Stop::OutputFailed(_))) => ControlFlow::Break(stop.announce()),
             Err(stop) => {
-                stops::report(&stop, self.reporter, &self.sources);
+                stops::report(&stop, self.reporter, &self.growing.borrow().sources);
                 ControlFlow::Continue(())
             }
         })
@@ -82,14 +77,15 @@ impl<L: FrontEnd + Editing> Session for OpenProgram<L> {
     }
 
     fn names(&self) -> Vec<String> {
-        self.front_end.names()
+        self.growing.borrow().front_end.names()
     }
 
     fn show(&mut self, stage: &str) -> Option<View> {
+        let Growing { front_end, sources, .. } = &*self.growing.borrow();
         if is_shared_stage(stage) {
-            return Backend::new(Processor::Host, true).ok()?.show(stage, self.last_piece.clone()?, &self.sources).ok();
+            return Backend::new(Processor::Host, true).ok()?.show(stage, self.last_piece.clone()?, sources).ok();
         }
-        self.front_end.show(stage, &self.sources)
+        front_end.show(stage, sources)
     }
 
     fn interrupter(&self) -> Box<dyn Fn() + Send> {

@@ -21,7 +21,7 @@ pub use constant::{Const, StaticData};
 pub use dragoman_runtime::image::LIST_ENTRY;
 pub use dragoman_runtime::shape::{Element, Form};
 pub use dragoman_runtime::{Effect, Primitive, Shape, Type};
-pub use front_end::{FrontEnd, Session};
+pub use front_end::{FrontEnd, Lowered, Session};
 pub use function::{Args, Block, BlockData, Exit, Function, Hint, Inst, Value};
 pub use module::{
     Entries, Field, FieldData, Func, Global, GlobalData, Module, Name, ShapeData, Site, SiteData, Static,

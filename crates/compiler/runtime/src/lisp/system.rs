@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 use std::sync::LazyLock;
+use std::sync::atomic::Ordering;
 use std::time::{Instant, SystemTime};
 
 use super::print::{Printer, Style};
@@ -24,6 +25,8 @@ pub(crate) static PRIMITIVES: &[Primitive] = &[
         .writes()
         .gives(&[Shape::INT, Shape::UNSET]),
 ];
+
+const COMPILER_STACK_BYTES: usize = 64 << 20;
 
 /// What `cond-expand` can test for.
 pub fn features() -> [&'static str; 11] {
@@ -111,6 +114,11 @@ fn lisp_source_text(machine: &mut Machine, datum: Value, first_object: i64) -> V
 
 /// Code is aligned, so an address is the way that compiled code holds an eighth of it.
 fn lisp_compile(machine: &mut Machine, source: Value, is_path: bool, environment: Value) -> Value {
+    // The compiler runs on the program's stack, and recurses as deep as the source is nested.
+    let (here, limit) = (&raw const source as usize, machine.stack_limit.load(Ordering::Relaxed));
+    if limit != usize::MAX && here.saturating_sub(limit) < COMPILER_STACK_BYTES.min((machine.stack_base - limit) / 2) {
+        return fail(machine, "stack overflow");
+    }
     let Some(mut compile) = machine.state::<CompileHook>().0.take() else {
         return fail(machine, "this program was built without the compiler");
     };
