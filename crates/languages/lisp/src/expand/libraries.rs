@@ -206,7 +206,7 @@ impl Expander {
                 "cond-expand" => declarations.extend(splice(Keyword::CondExpand).rev()),
                 "import" => self.import(rest, scope, bodies),
                 _ => {
-                    drop(self.error(&declaration, "expected `export`, `import`, `include`, or definitions in `begin`"))
+                    self.error(&declaration, "expected `export`, `import`, `include`, or definitions in `begin`");
                 }
             }
         }
