@@ -4,7 +4,7 @@
 //! word for an integer. Only raw floats need a mask.
 
 use cranelift_entity::SecondaryMap;
-use dragoman_ir::{Field, Module, Shape, Type};
+use dragoman_ir::{Field, Form, Module, Shape, ShapeData, Type};
 use dragoman_runtime::value::{OBJECT_TAG, PAIR_TAG};
 
 pub struct Layouts {
@@ -18,6 +18,11 @@ pub const ELEMENTS: i32 = 8 - OBJECT_TAG as i32;
 /// The offset of a raw value within its word.
 pub fn offset_in_word(ty: Type) -> i32 {
     if matches!(ty, Type::I32 | Type::Bool) { 4 } else { 0 }
+}
+
+/// The size of a new object with this many fields or elements.
+pub fn object_bytes(shape: &ShapeData, contents: usize) -> u32 {
+    8 * (contents as u32 + u32::from(shape.form != Form::Pair) + u32::from(shape.is_open))
 }
 
 impl Layouts {

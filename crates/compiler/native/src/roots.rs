@@ -9,13 +9,16 @@ use std::collections::BinaryHeap;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use dragoman_ir::graph::Graph;
-use dragoman_ir::{Block, Function, Op, Type, Value};
+use dragoman_ir::{Block, Function, Module, Op, Type, Value};
 use rustc_hash::FxHashSet;
+
+use crate::layout::object_bytes;
 
 /// With more live pointers than this, saving them around each rare path would take too much code.
 const MOST_SAVED: usize = 12;
 
 pub struct Roots {
+    pub reserved: Reservations,
     /// For each instruction that may collect, the pointers that must survive it.
     pub live: SecondaryMap<Value, Vec<Value>>,
     pub homes: SecondaryMap<Value, Home>,
@@ -46,10 +49,33 @@ pub enum Collects {
     During,
 }
 
-pub fn collects(function: &Function, value: Value) -> Collects {
+/// For each `new`, the bytes that it takes from the nursery. The first of a run takes them for the whole run.
+pub type Reservations = SecondaryMap<Value, u32>;
+
+pub fn reservations(module: &Module, function: &Function) -> Reservations {
+    const MOST_RESERVED: u32 = 1024;
+    let mut reserved = Reservations::new();
+    for data in function.blocks.values() {
+        let mut first: Option<Value> = None;
+        for &value in &data.insts {
+            match function[value].op {
+                Op::New(shape) => {
+                    let bytes = object_bytes(&module[shape], function[value].args.len());
+                    let taker = first.filter(|&first| reserved[first] + bytes <= MOST_RESERVED).unwrap_or(value);
+                    reserved[*first.insert(taker)] += bytes;
+                }
+                _ if collects(function, &reserved, value) != Collects::Never => first = None,
+                _ => {}
+            }
+        }
+    }
+    reserved
+}
+
+pub fn collects(function: &Function, reserved: &Reservations, value: Value) -> Collects {
     let inst = &function[value];
     match inst.op {
-        Op::New(_) => Collects::Before,
+        Op::New(_) if reserved[value] > 0 => Collects::Before,
         Op::Box if function[inst.args[0]].ty == Type::Float => Collects::After,
         Op::Primitive(primitive) if primitive.suspends => Collects::During,
         Op::Primitive(primitive) if primitive.allocates && primitive.returns => Collects::After,
@@ -69,9 +95,10 @@ pub fn is_pointer(function: &Function, value: Value) -> bool {
 }
 
 impl Roots {
-    pub fn new(function: &Function, graph: &Graph<Block>, cold: &[bool]) -> Self {
-        let (live, homes, epochs) = (SecondaryMap::new(), SecondaryMap::new(), epochs(function, graph));
-        let mut roots = Self { live, homes, resident_slots: 0, slots: 0, epochs };
+    pub fn new(module: &Module, function: &Function, graph: &Graph<Block>, cold: &[bool]) -> Self {
+        let reserved = reservations(module, function);
+        let (live, homes, epochs) = (SecondaryMap::new(), SecondaryMap::new(), epochs(function, &reserved, graph));
+        let mut roots = Self { reserved, live, homes, resident_slots: 0, slots: 0, epochs };
         let live_out = live_out(function, graph);
         // Where each pointer is live, as one range of positions in the order of the blocks.
         let mut extents: SecondaryMap<Value, (u32, u32)> = SecondaryMap::with_default((u32::MAX, 0));
@@ -89,7 +116,7 @@ impl Roots {
                 live_out[block].iter().copied().chain(pointers(data.exit.args())).collect();
             live.iter().for_each(|&value| extend(value, end));
             for (at, &value) in (start + 1..end).zip(&data.insts).rev() {
-                let when = collects(function, value);
+                let when = collects(function, &roots.reserved, value);
                 let result_is_live = live.remove(&value);
                 let mut survivors =
                     if when == Collects::Never { Vec::new() } else { Vec::from_iter(live.iter().copied()) };
@@ -175,14 +202,14 @@ fn live_out(function: &Function, graph: &Graph<Block>) -> SecondaryMap<Block, Ve
 }
 
 /// A block inherits the epoch that all its predecessors end in, and otherwise starts one of its own.
-fn epochs(function: &Function, graph: &Graph<Block>) -> SecondaryMap<Block, u32> {
+fn epochs(function: &Function, reserved: &Reservations, graph: &Graph<Block>) -> SecondaryMap<Block, u32> {
     const UNKNOWN: u32 = u32::MAX;
     let own = |block: Block| 2 * block.as_u32();
     let last_epoch = |block: &dragoman_ir::BlockData| {
         block
             .insts
             .iter()
-            .rfind(|&&value| collects(function, value) != Collects::Never)
+            .rfind(|&&value| collects(function, reserved, value) != Collects::Never)
             .map(|&value| epoch_after(value))
     };
     let last: Vec<Option<u32>> = function.blocks.values().map(last_epoch).collect();

@@ -6,6 +6,7 @@
 //!
 //! So two texts are equal if they are identical, and otherwise unequal if either is short or both are literals.
 
+use crate::heap::OVERRUN_BYTES;
 use crate::primitive::primitive;
 use crate::shape::Element;
 use crate::value::{MAX_LENGTH, PAYLOAD_SHIFT};
@@ -27,6 +28,13 @@ pub const EMPTY: Value = Value::immediate(Shape::SHORT_TEXT, 0);
 const MOST_SHORT_BYTES: usize = 7;
 /// Up to this length, copying is cheaper than a rope and the work of reading it later.
 const MOST_COPIED_BYTES: usize = 256;
+
+/// Short texts are copied in pieces of this size, whatever is left over.
+type Chunk = [u8; OVERRUN_BYTES];
+
+#[derive(Clone, Copy)]
+#[repr(C, packed)]
+struct Unaligned(u128);
 
 // A rope's elements. Once it has been flattened, its left part is the whole text and its right part is empty.
 const LEFT: usize = 0;
@@ -118,23 +126,45 @@ impl Machine {
     }
 }
 
+/// A text that is not a rope, as a place from which whole chunks can be read.
+#[inline(always)]
+fn chunks_of(text: &Value, spare: &mut Chunk) -> *const Chunk {
+    *spare = u128::from(text.payload()).to_le_bytes();
+    if text.is_pointer() { text.bytes().as_ptr().cast() } else { spare }
+}
+
 #[inline]
 pub fn text_join(machine: &mut Machine, left: Value, right: Value) -> Value {
     let (left_length, right_length) = (length(left), length(right));
     let total = left_length + right_length;
     if left_length == 0 || right_length == 0 {
-        if left_length == 0 { right } else { left }
-    } else if total <= MOST_SHORT_BYTES && !left.is_pointer() && !right.is_pointer() {
-        Value(left.0 | right.payload() << (8 * left_length as u32 + PAYLOAD_SHIFT))
-    } else if total <= MOST_COPIED_BYTES {
-        let text = machine.raw_array(Shape::FLAT_TEXT, Element::Byte, total);
-        let (head, tail) = text.bytes().split_at_mut(left_length);
-        head.copy_from_slice(flat_bytes(&left));
-        tail.copy_from_slice(flat_bytes(&right));
-        text
-    } else {
-        join_long(machine, left, right, total)
+        return if left_length == 0 { right } else { left };
     }
+    if total <= MOST_SHORT_BYTES && !left.is_pointer() && !right.is_pointer() {
+        return Value(left.0 | right.payload() << (8 * left_length as u32 + PAYLOAD_SHIFT));
+    }
+    let Some(text) = (total <= MOST_COPIED_BYTES).then(|| machine.young_bytes(Shape::FLAT_TEXT, total)).flatten()
+    else {
+        return join_slowly(machine, left, right, total);
+    };
+    let mut spare = Chunk::default();
+    for (part, start, length) in [(left, 0, left_length), (right, left_length, right_length)] {
+        let (from, to) = (chunks_of(&part, &mut spare), text.bytes()[start..].as_mut_ptr().cast::<Chunk>());
+        for index in 0..length.div_ceil(size_of::<Chunk>()) {
+            // SAFETY: the last chunk reaches less than `OVERRUN_BYTES` past either array, which the heap allows for.
+            // The accesses are volatile so that they do not become a call of `memcpy`, which costs more than they do.
+            unsafe { to.add(index).cast::<Unaligned>().write_volatile(from.add(index).cast::<Unaligned>().read()) };
+        }
+    }
+    text
+}
+
+#[inline(never)]
+fn join_slowly(machine: &mut Machine, left: Value, right: Value, total: usize) -> Value {
+    if total > MOST_COPIED_BYTES {
+        return join_long(machine, left, right, total);
+    }
+    machine.text(&[flat_bytes(&left), flat_bytes(&right)].concat())
 }
 
 /// A small piece is merged with the rope's nearest part, so a text built byte by byte has no node for each byte.

@@ -13,7 +13,9 @@ use crate::roots::{Home, Roots};
 use crate::statics::Word;
 
 pub struct Frame {
-    roots: Roots,
+    pub roots: Roots,
+    /// The memory that the current run of allocations took, and how much of it is left.
+    pub reservation: Option<(ir::Value, u32)>,
     registers: SecondaryMap<Value, Option<ir::Value>>,
     /// A saved pointer is redefined after each collection, so Cranelift's SSA builder keeps track of it.
     variables: SecondaryMap<Value, Option<Variable>>,
@@ -29,7 +31,14 @@ impl Frame {
             out.notes.slots = Some(out.create_sized_stack_slot(slots));
         }
         let registers = SecondaryMap::with_capacity(function.values.len());
-        Self { roots, registers, variables: SecondaryMap::new(), copies: Scoped::default(), epoch: 0 }
+        Self {
+            roots,
+            reservation: None,
+            registers,
+            variables: SecondaryMap::new(),
+            copies: Scoped::default(),
+            epoch: 0,
+        }
     }
 
     pub fn enter(&mut self, block: Block, dominators: &Dominators<Block>) {

@@ -8,7 +8,7 @@ use dragoman_runtime::value::{HEADER_TAG, OBJECT_TAG, PAIR_TAG, TAG_BITS, header
 use dragoman_runtime::{Value as Word, layout};
 
 use super::{Translator, clif_type};
-use crate::layout::{ELEMENTS, offset_in_word};
+use crate::layout::{ELEMENTS, object_bytes, offset_in_word};
 use crate::roots;
 use crate::stubs::Stub;
 use crate::unit::Callee;
@@ -21,8 +21,7 @@ impl Translator<'_> {
         let length = if matches!(data.form, Form::Array(_)) { contents.len() } else { 0 };
         let fixed = [(data.form != Form::Pair).then_some(header(shape, length)), data.is_open.then_some(Word::NIL.0)];
         let fixed: Vec<u64> = fixed.into_iter().flatten().collect();
-        let address = self.allocate(value, 8 * (fixed.len() + contents.len()) as i64);
-        self.frame.epoch = roots::epoch_after(value);
+        let address = self.place_object(value, object_bytes(data, contents.len()));
         for (offset, &bits) in (0..).step_by(8).zip(&fixed) {
             let word = self.out.ins().iconst(I64, bits as i64);
             self.out.store_heap(address, offset, word);
@@ -37,6 +36,17 @@ impl Translator<'_> {
             self.out.store_heap(address, offset, word);
         }
         self.out.ins().iadd_imm_u(address, if shape == Shape::PAIR { PAIR_TAG } else { OBJECT_TAG } as i64)
+    }
+
+    fn place_object(&mut self, value: Value, bytes: u32) -> ir::Value {
+        let reserved = self.frame.roots.reserved[value];
+        if reserved > 0 {
+            self.frame.reservation = Some((self.allocate(value, reserved.into()), reserved));
+            self.frame.epoch = roots::epoch_after(value);
+        }
+        let (start, left) = self.frame.reservation.as_mut().expect("the first allocation of a run reserves");
+        *left -= bytes;
+        self.out.ins().iadd_imm_u(*start, i64::from(*left))
     }
 
     fn allocate(&mut self, at: Value, bytes: i64) -> ir::Value {

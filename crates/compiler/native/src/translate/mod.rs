@@ -40,7 +40,7 @@ pub fn function<'t>(
     clif.signature = shared.signature(func);
     let mut out = Emitter::new(shared, clif, context);
     let args: Vec<ir::BlockArg> = out.start().into_iter().map(Into::into).collect();
-    let frame = Frame::new(Roots::new(function, &graph, &cold), function, &mut out);
+    let frame = Frame::new(Roots::new(shared.module, function, &graph, &cold), function, &mut out);
     let mut translator = Translator { out, function, frame, blocks: SecondaryMap::new(), block: Block::ENTRY, cold };
     graph.order().iter().for_each(|&block| translator.declare_block(block));
     let first = translator.target(Block::ENTRY);
@@ -134,7 +134,7 @@ impl Translator<'_> {
             Op::Call(_) | Op::CallCode | Op::Primitive(_) => self.call(value),
             _ => self.access(inst),
         };
-        if roots::collects(self.function, value) != Collects::Never {
+        if roots::collects(self.function, &self.frame.roots.reserved, value) != Collects::Never {
             self.frame.epoch = roots::epoch_after(value);
         }
         if let Some(result) = result {

@@ -19,6 +19,8 @@ const MOST_ACTIVE: usize = 2000;
 #[derive(Clone, Copy)]
 pub struct Target {
     pub func: Func,
+    /// The shapes that lead to it.
+    pub shapes: Set,
     pub instance: Option<Instance>,
 }
 
@@ -91,7 +93,7 @@ impl Analysis<'_> {
         let (mut result, mut targets) = (Set::EMPTY, Vec::new());
         let is_receiver = |index: usize| inst.args[index] == inst.args[0];
         for found in &lookup.found {
-            let mut target = Target { func: found.func, instance: None };
+            let mut target = Target { func: found.func, shapes: found.receivers, instance: None };
             if self.module[found.func].params().len() == args.len() {
                 let mut passed: Sets = (0..args.len())
                     .map(|index| if is_receiver(index) { found.receivers } else { args[index] })
@@ -118,7 +120,8 @@ impl Analysis<'_> {
         }
         self.steps_left = self.steps_left.saturating_sub(clauses.len());
         clauses.sort_unstable();
-        for rows in clauses.chunk_by(|a, b| a.0 == b.0) {
+        let first_variant = self.variants.first;
+        for rows in clauses.chunk_by(|a, b| a.0 == b.0 && (is_dynamic || b.1.index() < first_variant)) {
             let (func, fixed) = (rows[0].0, self.module[rows[0].0].fixed_parameters());
             let mut passed = Sets::from_slice(&args[..fixed]);
             passed[0] = if let [(_, only)] = rows {
@@ -134,7 +137,7 @@ impl Analysis<'_> {
             } else {
                 self.call_specialized(func, &passed, |_| false)
             };
-            targets.push(Target { func, instance: Some(instance) });
+            targets.push(Target { func, shapes: passed[0], instance: Some(instance) });
             result = self.module.sets.union(result, own);
         }
         let rejected = self.module.sets.of(rejected);
@@ -182,6 +185,7 @@ impl Analysis<'_> {
         let part = |(index, &shapes): (usize, &Set)| match shapes.single() {
             _ if self.module[func].hint == Hint::Cold => Set::ALL,
             Some(Shape::FLOAT) => shapes,
+            Some(shape) if shape.index() >= self.variants.first => shapes,
             Some(shape) if index == 0 && self.module[shape].clauses.contains(&func) => Set::ALL,
             Some(shape) if is_receiver(index) || self.module[shape].arity.is_some() => shapes,
             _ => Set::ALL,
@@ -206,9 +210,11 @@ impl Analysis<'_> {
 
     pub(super) fn instance(&mut self, func: Func, key: Sets) -> Instance {
         let params = Sets::from_elem(Set::EMPTY, key.len());
+        let knows_closures =
+            key.iter().filter_map(|part| part.single()).any(|shape| self.module[shape].arity.is_some());
         *self.by_key.entry((func, key)).or_insert_with(|| {
             let (result, facts) = (self.cells.add(), Some(Facts::default()));
-            self.instances.push(InstanceData { func, params, result, facts, is_queued: false })
+            self.instances.push(InstanceData { func, params, result, facts, is_queued: false, knows_closures })
         })
     }
 

@@ -13,6 +13,8 @@ entity_impl!(Cell);
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Place {
     Field(Field),
+    /// A field of the closures of one shape.
+    Capture(Shape, Field),
     Global(Global),
     Elements(Shape),
     Property(Shape, Name),
@@ -44,10 +46,6 @@ pub struct Cells {
 }
 
 impl Cells {
-    pub fn new() -> Self {
-        Self::default()
-    }
-
     pub fn add(&mut self) -> Cell {
         self.cells.push(CellData::default())
     }
@@ -104,6 +102,14 @@ impl Analysis<'_> {
         self.read_cell(cell)
     }
 
+    pub(super) fn read_all(&mut self, places: impl Iterator<Item = Place>) -> Set {
+        places.fold(Set::EMPTY, |all, place| {
+            self.steps_left = self.steps_left.saturating_sub(1);
+            let own = self.read(place);
+            self.module.sets.union(all, own)
+        })
+    }
+
     /// The current instance is evaluated again if the cell grows.
     pub(super) fn read_cell(&mut self, cell: Cell) -> Set {
         if let Some(&reader) = self.active.last()
@@ -154,8 +160,11 @@ impl Analysis<'_> {
     /// Takes note of a new object's contents.
     pub(super) fn fill(&mut self, shape: Shape, contents: &[Set]) {
         for (index, &shapes) in contents.iter().enumerate() {
-            let field = self.module[shape].fields.get(index);
-            self.write(field.map_or(Place::Elements(shape), |&field| Place::Field(field)), shapes);
+            let field = self.module[shape].fields.get(index).copied();
+            self.write(field.map_or(Place::Elements(shape), Place::Field), shapes);
+            if let Some(field) = field.filter(|&field| self.variants.is_capture[field]) {
+                self.write(Place::Capture(shape, field), shapes);
+            }
         }
     }
 

@@ -28,11 +28,9 @@ impl Dispatch {
         let (args, outcome, start) =
             (builder.function[call].args.clone(), Outcome::of(builder, call), builder.current_block());
         let mut cases = Vec::new();
-        for &Target { func, instance } in targets {
-            let runs_it = |&shape: &Shape| builder.module.clause(shape, args.len() - 1) == Some(func);
-            let shapes: Vec<Shape> = builder.module.sets.iter(callees).filter(runs_it).collect();
+        for &Target { func, shapes, instance } in targets {
             let (block, fixed) = (builder.block(), builder.module[func].fixed_parameters());
-            cases.push((builder.module.sets.of(shapes), block));
+            cases.push((shapes, block));
             let mut passed = args[..fixed].to_vec();
             if builder.switch_to(block).module[func].has_rest {
                 passed.push(build_list(builder, &args[fixed..]));
@@ -54,7 +52,7 @@ impl Dispatch {
         let (args, outcome, start) =
             (builder.function[call].args.clone(), Outcome::of(builder, call), builder.current_block());
         let mut found = FxHashMap::default();
-        for &Target { func, instance } in targets {
+        for &Target { func, instance, .. } in targets {
             let block = builder.join(Type::Any);
             found.insert(Some(func), block);
             let passed = [&[builder.enter_join(block)], &args[1..]].concat();

@@ -44,8 +44,8 @@ impl Analysis<'_> {
                 self.constant(constant);
             }
         }
-        for (&param, &shapes) in function.params().iter().zip(&self.instances[instance].params) {
-            facts.values[param.index()] = self.module.sets.intersection(shapes, function[param].shapes);
+        for (&param, &shapes) in function.params().iter().zip(&self.instances[instance].params.clone()) {
+            facts.values[param.index()] = self.within(shapes, function[param].shapes);
         }
         self.active.push(instance);
         let learned = vec![None; function.blocks.len()];
@@ -75,7 +75,7 @@ impl Analysis<'_> {
             let (shapes, plan) = self.inst(inst, &args);
             pass.facts.plans.extend(plan.map(|plan| (value, plan)));
             // What an earlier analysis found is still true.
-            let shapes = self.module.sets.intersection(shapes, inst.shapes);
+            let shapes = self.within(shapes, inst.shapes);
             let known = &mut pass.facts.values[value.index()];
             *known = self.module.sets.union(*known, shapes);
             // Nothing follows an instruction that has no result yet, such as a call that has not been seen to return.
@@ -89,6 +89,7 @@ impl Analysis<'_> {
             Exit::Switch(value, cases) => {
                 let mut remaining = pass.shapes(*value);
                 for &(shapes, target) in cases {
+                    let shapes = self.widen(shapes);
                     reach(pass, target, *value, self.module.sets.intersection(remaining, shapes));
                     remaining = self.module.sets.difference(remaining, shapes);
                 }
@@ -103,7 +104,7 @@ impl Analysis<'_> {
         let passed: Sets = args.iter().map(|&arg| pass.shapes(arg)).collect();
         let mut has_grown = !std::mem::replace(&mut pass.facts.reached[target.index()], true);
         for (&param, shapes) in function[target].params.iter().zip(passed) {
-            let shapes = self.module.sets.intersection(shapes, function[param].shapes);
+            let shapes = self.within(shapes, function[param].shapes);
             let known = &mut pass.facts.values[param.index()];
             let grown = self.module.sets.union(*known, shapes);
             has_grown |= std::mem::replace(known, grown) != grown;
@@ -119,17 +120,19 @@ impl Analysis<'_> {
             Op::Box => args[0],
             Op::Unbox => args[0].built_in_common(Set::of_type(inst.ty)),
             Op::Immediate(shape) => Set::only(shape),
-            Op::New(shape) | Op::NewArray(shape) => {
-                self.cells.sole_objects.insert(shape, None);
-                self.fill(shape, if inst.op == Op::New(shape) { args } else { &args[1..] });
-                Set::only(shape)
+            Op::New(shape) => {
+                let shape = self.variant(shape, args);
+                self.allocate(shape, args)
+            }
+            Op::NewArray(shape) => self.allocate(shape, &args[1..]),
+            Op::Load(field) if self.variants.is_capture[field] => {
+                self.read_all(self.module.sets.iter(args[0]).map(|shape| Place::Capture(shape, field)))
             }
             Op::Load(field) => self.read(Place::Field(field)),
             Op::LoadGlobal(global) => self.read(Place::Global(global)),
-            Op::LoadElement(Element::Value) => self.value_arrays(args[0]).into_iter().fold(Set::EMPTY, |all, shape| {
-                let elements = self.read(Place::Elements(shape));
-                self.module.sets.union(all, elements)
-            }),
+            Op::LoadElement(Element::Value) => {
+                self.read_all(self.value_arrays(args[0]).into_iter().map(Place::Elements))
+            }
             Op::Store(_) | Op::StoreGlobal(_) | Op::StoreElement(Element::Value) => self.store(inst.op, args),
             Op::Primitive(primitive) => self.primitive(primitive, args),
             Op::Has(wanted) => {
@@ -145,6 +148,12 @@ impl Analysis<'_> {
             _ => Set::of_type(inst.ty),
         };
         (shapes, None)
+    }
+
+    fn allocate(&mut self, shape: Shape, contents: &[Set]) -> Set {
+        self.cells.sole_objects.insert(shape, None);
+        self.fill(shape, contents);
+        Set::only(shape)
     }
 
     fn store(&mut self, op: Op, args: &[Set]) -> Set {

@@ -11,7 +11,7 @@ use super::cells::Place;
 pub struct Methods {
     pub own: FxHashMap<(Shape, Name), Func>,
     lookups: FxHashMap<(Set, Name), Rc<Lookup>>,
-    callable: Set,
+    pub callable: Set,
     open: Set,
 }
 

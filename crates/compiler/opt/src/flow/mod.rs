@@ -11,6 +11,7 @@ mod evaluate;
 mod methods;
 mod properties;
 mod specialize;
+mod variants;
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -24,6 +25,7 @@ use smallvec::SmallVec;
 use self::calls::{Hub, Target};
 use self::cells::{Cell, Cells};
 use self::methods::Methods;
+use self::variants::Variants;
 
 /// The analysis gives up after this many steps for each instruction of the program, and changes nothing.
 const STEPS_PER_INSTRUCTION: usize = 400;
@@ -50,6 +52,8 @@ struct InstanceData {
     /// Absent while the instance is being evaluated.
     facts: Option<Facts>,
     is_queued: bool,
+    /// Whether it is the instance for particular closures.
+    knows_closures: bool,
 }
 
 /// What is known inside one instance.
@@ -68,8 +72,9 @@ enum Plan {
     Hub(Instance, SmallVec<[usize; 4]>),
     /// A switch over the operand's shapes, and the instance that each callee has there.
     Cases(Set, Vec<Target>),
-    /// The operand's shapes. For a trait, those that may have it and those that may not.
+    /// The shapes of the object whose property is accessed.
     Operand(Set),
+    /// The shapes that may have a trait, and those that may not.
     Split(Set, Set),
 }
 
@@ -93,6 +98,7 @@ struct Analysis<'m> {
     is_hub: SecondaryMap<Func, bool>,
     cells: Cells,
     methods: Methods,
+    variants: Variants,
     queue: VecDeque<Instance>,
     /// The instances that are being evaluated, innermost last.
     active: Vec<Instance>,
@@ -103,8 +109,9 @@ impl<'m> Analysis<'m> {
     fn new(module: &'m mut Module) -> Self {
         let size: usize = module.functions.values().map(|function| function.values.len()).sum();
         Self {
-            cells: Cells::new(),
+            cells: Cells::default(),
             methods: Methods::new(module),
+            variants: Variants::new(module),
             module,
             sources: SecondaryMap::new(),
             instances: PrimaryMap::new(),

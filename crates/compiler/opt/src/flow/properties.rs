@@ -18,11 +18,8 @@ impl Analysis<'_> {
     pub(super) fn get_property(&mut self, objects: Set, name: Name) -> Set {
         let owners = self.read(Place::Owners(name));
         let owners = self.module.sets.intersection(objects, owners);
-        self.module.sets.iter(owners).fold(Set::only(Shape::UNSET), |all, shape| {
-            self.steps_left = self.steps_left.saturating_sub(1);
-            let own = self.read(Place::Property(shape, name));
-            self.module.sets.union(all, own)
-        })
+        let stored = self.read_all(self.module.sets.iter(owners).map(|shape| Place::Property(shape, name)));
+        self.module.sets.union(stored, Set::only(Shape::UNSET))
     }
 
     pub(super) fn set_property(&mut self, objects: Set, name: Name, stored: Set) {

@@ -86,8 +86,14 @@ impl Analysis<'_> {
     fn record(&mut self, function: &mut Function, facts: &Facts) {
         for (value, inst) in function.values.iter_mut() {
             inst.shapes = facts.values[value.index()];
+            if let (Op::New(_), Some(variant)) = (inst.op, inst.shapes.single()) {
+                inst.op = Op::New(variant);
+            }
         }
         for (block, data) in function.blocks.iter_mut() {
+            if let Exit::Switch(_, cases) = &mut data.exit {
+                cases.iter_mut().for_each(|(shapes, _)| *shapes = self.widen(*shapes));
+            }
             let last = data.insts.iter().position(|value| facts.values[value.index()].is_empty());
             if !facts.reached[block.index()] {
                 (data.insts, data.exit) = (Vec::new(), Exit::Unreachable);

@@ -1,7 +1,7 @@
 //! Making recursion cheaper. Most calls of a recursive function are its base case, and do less than the call costs.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use dragoman_ir::{Block, Exit, Func, Function, Inst, Module, Op, Site};
+use dragoman_ir::{Block, Exit, Func, Function, Inst, Module, Op, Set, Site};
 
 use super::splice::splice;
 use super::{CallSite, call_sites, heat};
@@ -42,7 +42,7 @@ pub fn inline_early_exits(module: &mut Module) {
     let calls = CallGraph::new(module);
     let (effects, heat, mut budget) = (Effects::new(module, &calls), heat::of_functions(module, &calls), BUDGET);
     let mut guards: SecondaryMap<Func, Option<Function>> = SecondaryMap::new();
-    calls.callees_first().filter(|&func| heat[func] > 0).for_each(|func| guards[func] = guard(func, &module[func]));
+    calls.callees_first().filter(|&func| heat[func] > 0).for_each(|func| guards[func] = guard(module, func));
     for func in calls.callees_first() {
         let mut sites =
             hot_sites(&module[func], |callee| guards[callee].is_some() && (heat[func] > 0 || calls[func].is_recursive));
@@ -70,11 +70,18 @@ fn hot_sites(function: &Function, is_wanted: impl Fn(Func) -> bool) -> Vec<CallS
 }
 
 /// The function cut down to its shortest harmless way to a return. Every other way calls the whole function.
-fn guard(func: Func, function: &Function) -> Option<Function> {
+fn guard(module: &mut Module, func: Func) -> Option<Function> {
+    let function = &module.functions[func];
     let path = early_exit(function, Block::ENTRY, MOST_GUARD)?;
     let mut guard = function.clone();
     let whole = guard.add_block(&[]);
     let call = guard.append(whole, Inst::new(Op::Call(func), function.params(), function.result, Site::NONE));
+    let results = function
+        .blocks
+        .values()
+        .filter(|block| matches!(block.exit, Exit::Return(_)))
+        .flat_map(|block| block.exit.args());
+    guard[call].shapes = results.fold(Set::EMPTY, |all, &result| module.sets.union(all, function[result].shapes));
     guard[whole].exit = Exit::Return(call);
     for &block in &path {
         guard[block].exit.successors_mut().filter(|target| !path.contains(target)).for_each(|target| *target = whole);

@@ -83,7 +83,16 @@ fn equal(b: &mut Builder, left: Value, right: Value) -> Value {
     b.jump(join, &[is_equal]);
     let is_equal = b.switch_to(by_identity).binary(Binary::Eq, left, right);
     b.jump(join, &[is_equal]);
-    let is_equal = b.switch_to(by_content).primitive("text_equal", &[left, right]);
+    // Most unequal strings differ in length, which saves the call unless one is a rope.
+    let compare = b.block();
+    b.switch_to(by_content);
+    let [first, second] = [left, right].map(|text| {
+        b.require_shape(text, LONG_TEXTS.without(Set::only(Shape::ROPE)), compare);
+        b.length(text, Type::I32)
+    });
+    let same_length = b.binary(Binary::Eq, first, second);
+    b.branch(same_length, compare, unequal);
+    let is_equal = b.switch_to(compare).primitive("text_equal", &[left, right]);
     b.jump(join, &[is_equal]);
     let is_equal = b.switch_to(unequal).bool(false);
     b.jump(join, &[is_equal]);
