@@ -16,8 +16,6 @@ use crate::{Budget, Machine, Shape, Value};
 
 /// Larger objects start out old, which saves copying them once.
 const LARGE_OBJECT_BYTES: usize = 256 << 10;
-/// How far past the end of any object it is safe to read.
-pub(crate) const OVERRUN_BYTES: usize = 16;
 const FIRST_NURSERY_BYTES: usize = 4 << 20;
 const LARGE_PAGE_BYTES: usize = 2 << 20;
 
@@ -47,7 +45,7 @@ pub(crate) struct Space {
 impl Heap {
     /// The young area is all of `memory` from `young_offset` on.
     pub fn new(budget: Budget, memory: &MmapMut, young_offset: usize) -> io::Result<Self> {
-        let end = (memory.as_ptr_range().end as usize & !(LARGE_PAGE_BYTES - 1)) - OVERRUN_BYTES;
+        let end = memory.as_ptr_range().end as usize & !(LARGE_PAGE_BYTES - 1);
         let most_nursery_bytes = (YOUNG_BYTES - 2 * LARGE_PAGE_BYTES).min(budget.heap / 8) & !0xfff;
         let nursery_bytes = if budget.stress { 0 } else { FIRST_NURSERY_BYTES.min(most_nursery_bytes) };
         prefer_large_pages(memory, young_offset + LARGE_PAGE_BYTES..memory.len());
@@ -67,7 +65,7 @@ impl Heap {
 
 impl Space {
     pub fn new(bytes: usize, is_short_lived: bool) -> io::Result<Self> {
-        let memory = reserve(bytes + OVERRUN_BYTES)?;
+        let memory = reserve(bytes)?;
         if !is_short_lived {
             prefer_large_pages(&memory, 0..bytes);
         }
@@ -80,7 +78,7 @@ impl Space {
     }
 
     pub fn room(&self) -> usize {
-        self.memory.len() - OVERRUN_BYTES - self.objects().len()
+        self.memory.len() - self.objects().len()
     }
 }
 
@@ -120,17 +118,6 @@ impl Machine {
         // SAFETY: the new object has room for its header.
         unsafe { address.write(header(shape, length)) };
         Value(address as u64 | OBJECT_TAG)
-    }
-
-    /// An array of bytes that may be overrun by less than [`OVERRUN_BYTES`], if the nursery has room.
-    /// Only there may objects have gaps between them.
-    #[inline]
-    pub(crate) fn young_bytes(&mut self, shape: Shape, length: usize) -> Option<Value> {
-        self.top = Some(self.top - 8 - (length + OVERRUN_BYTES - 1).next_multiple_of(8))
-            .filter(|&top| top >= self.heap.nursery.start)?;
-        // SAFETY: the new object has room for its header.
-        unsafe { (self.top as *mut u64).write(header(shape, length)) };
-        Some(Value(self.top as u64 | OBJECT_TAG))
     }
 
     /// Stores into a record's field or an array's element.

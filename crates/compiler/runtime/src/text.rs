@@ -6,7 +6,6 @@
 //!
 //! So two texts are equal if they are identical, and otherwise unequal if either is short or both are literals.
 
-use crate::heap::OVERRUN_BYTES;
 use crate::primitive::primitive;
 use crate::shape::Element;
 use crate::value::{MAX_LENGTH, PAYLOAD_SHIFT};
@@ -29,13 +28,6 @@ const MOST_SHORT_BYTES: usize = 7;
 /// Up to this length, copying is cheaper than a rope and the work of reading it later.
 const MOST_COPIED_BYTES: usize = 256;
 
-/// Short texts are copied in pieces of this size, whatever is left over.
-type Chunk = [u8; OVERRUN_BYTES];
-
-#[derive(Clone, Copy)]
-#[repr(C, packed)]
-struct Unaligned(u128);
-
 // A rope's elements. Once it has been flattened, its left part is the whole text and its right part is empty.
 const LEFT: usize = 0;
 const RIGHT: usize = 1;
@@ -52,7 +44,10 @@ pub fn short(bytes: &[u8]) -> Option<Value> {
 #[inline]
 pub fn length(text: Value) -> usize {
     if !text.is_pointer() {
-        8 - text.payload().leading_zeros() as usize / 8
+        // Counts the bytes that are not zero. Finding the highest bit is slow on processors without `lzcnt`.
+        const ONES: u64 = u64::MAX / 0xff;
+        let nonzero = (((text.payload() & (0x7f * ONES)) + 0x7f * ONES) | text.payload()) >> 7 & ONES;
+        (nonzero.wrapping_mul(ONES) >> 56) as usize
     } else if text.shape() == Shape::ROPE {
         text.get(LENGTH).as_int().unwrap_or_default() as usize
     } else {
@@ -103,7 +98,7 @@ impl Machine {
     }
 
     /// The same text in a shape that [`flat_bytes`] takes. A rope remembers the result.
-    #[inline]
+    #[inline(always)]
     pub fn flatten(&mut self, text: Value) -> Value {
         if text.shape() != Shape::ROPE {
             return text;
@@ -114,6 +109,7 @@ impl Machine {
         text.get(LEFT)
     }
 
+    #[inline(never)]
     fn flatten_rope(&mut self, rope: Value) {
         let flat = self.raw_array(Shape::FLAT_TEXT, Element::Byte, length(rope));
         let mut filled = 0;
@@ -126,11 +122,16 @@ impl Machine {
     }
 }
 
-/// A text that is not a rope, as a place from which whole chunks can be read.
+/// The bytes of a text that is not a rope, eight at a time. What follows its last byte is undefined.
 #[inline(always)]
-fn chunks_of(text: &Value, spare: &mut Chunk) -> *const Chunk {
-    *spare = u128::from(text.payload()).to_le_bytes();
-    if text.is_pointer() { text.bytes().as_ptr().cast() } else { spare }
+fn words(text: Value, length: usize) -> impl Iterator<Item = u64> {
+    (0..length.div_ceil(8)).map(move |index| if text.is_pointer() { text.get(index).0 } else { text.payload() })
+}
+
+/// The bits of a text's last word that hold its bytes.
+#[inline(always)]
+fn last_word_mask(length: usize) -> u64 {
+    u64::MAX >> (8 * (length.wrapping_neg() % 8))
 }
 
 #[inline]
@@ -138,36 +139,42 @@ pub fn text_join(machine: &mut Machine, left: Value, right: Value) -> Value {
     let (left_length, right_length) = (length(left), length(right));
     let total = left_length + right_length;
     if left_length == 0 || right_length == 0 {
-        return if left_length == 0 { right } else { left };
+        if left_length == 0 { right } else { left }
+    } else if total <= MOST_SHORT_BYTES && !left.is_pointer() && !right.is_pointer() {
+        Value(left.0 | right.payload() << (8 * left_length as u32 + PAYLOAD_SHIFT))
+    } else if total <= MOST_COPIED_BYTES {
+        let text = machine.raw_array(Shape::FLAT_TEXT, Element::Byte, total);
+        join_words(text, (left, left_length), (right, right_length));
+        text
+    } else {
+        join_long(machine, left, right, total)
     }
-    if total <= MOST_SHORT_BYTES && !left.is_pointer() && !right.is_pointer() {
-        return Value(left.0 | right.payload() << (8 * left_length as u32 + PAYLOAD_SHIFT));
-    }
-    let Some(text) = (total <= MOST_COPIED_BYTES).then(|| machine.young_bytes(Shape::FLAT_TEXT, total)).flatten()
-    else {
-        return join_slowly(machine, left, right, total);
-    };
-    let mut spare = Chunk::default();
-    for (part, start, length) in [(left, 0, left_length), (right, left_length, right_length)] {
-        let (from, to) = (chunks_of(&part, &mut spare), text.bytes()[start..].as_mut_ptr().cast::<Chunk>());
-        for index in 0..length.div_ceil(size_of::<Chunk>()) {
-            // SAFETY: the last chunk reaches less than `OVERRUN_BYTES` past either array, which the heap allows for.
-            // The accesses are volatile so that they do not become a call of `memcpy`, which costs more than they do.
-            unsafe { to.add(index).cast::<Unaligned>().write_volatile(from.add(index).cast::<Unaligned>().read()) };
-        }
-    }
-    text
 }
 
-#[inline(never)]
-fn join_slowly(machine: &mut Machine, left: Value, right: Value, total: usize) -> Value {
-    if total > MOST_COPIED_BYTES {
-        return join_long(machine, left, right, total);
+/// Copies in whole, aligned words. The parts were usually written a moment ago, and a processor hands a store on to
+/// a load only if they cover the same bytes, so `memcpy` would stall.
+#[inline(always)]
+fn join_words(text: Value, (left, left_length): (Value, usize), (right, right_length): (Value, usize)) {
+    let mut next = text.address();
+    let mut push = |word: u64| {
+        next = next.wrapping_add(1);
+        // SAFETY: exactly as many words are pushed as the text has. Being volatile keeps them single words.
+        unsafe { next.write_volatile(word) }
+    };
+    let (mut left_words, shift) = (words(left, left_length), 8 * (left_length % 8) as u32);
+    left_words.by_ref().take(left_length / 8).for_each(&mut push);
+    let mut carry = left_words.next().map_or(0, |last| last & last_word_mask(left_length));
+    for word in words(right, right_length) {
+        push(carry | word << shift);
+        carry = word >> 1 >> (63 - shift);
     }
-    machine.text(&[flat_bytes(&left), flat_bytes(&right)].concat())
+    if left_length / 8 + right_length.div_ceil(8) < (left_length + right_length).div_ceil(8) {
+        push(carry);
+    }
 }
 
 /// A small piece is merged with the rope's nearest part, so a text built byte by byte has no node for each byte.
+#[inline(never)]
 fn join_long(machine: &mut Machine, mut left: Value, mut right: Value, total: usize) -> Value {
     if total > MAX_LENGTH {
         machine.run_out_of_memory();
@@ -183,7 +190,17 @@ fn join_long(machine: &mut Machine, mut left: Value, mut right: Value, total: us
 
 #[inline]
 pub fn text_equal(machine: &mut Machine, left: Value, right: Value) -> bool {
-    length(left) == length(right) && flat_bytes(&machine.flatten(left)) == flat_bytes(&machine.flatten(right))
+    let length = length(left);
+    if length != self::length(right) {
+        return false;
+    }
+    let (left, right) = (machine.flatten(left), machine.flatten(right));
+    if length > MOST_COPIED_BYTES {
+        return left.bytes() == right.bytes();
+    }
+    let mut differences = words(left, length).zip(words(right, length)).map(|(a, b)| a ^ b);
+    differences.by_ref().take(length / 8).all(|bits| bits == 0)
+        && differences.all(|bits| bits & last_word_mask(length) == 0)
 }
 
 fn text_length(_: &mut Machine, text: Value) -> i32 {
@@ -194,4 +211,27 @@ fn text_length(_: &mut Machine, text: Value) -> i32 {
 fn text_slice(machine: &mut Machine, text: Value, start: i32, end: i32) -> Value {
     let whole = machine.flatten(text);
     machine.text(&flat_bytes(&whole)[start as usize..end as usize])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Budget, Console, Instance};
+
+    #[test]
+    fn joining_and_comparing_agree_with_slices() {
+        let budget = Budget { heap: 256 << 20, stack: 1 << 16, stress: false };
+        let machine = &mut *Instance::new(budget, 0, Console::standard()).unwrap();
+        let bytes: Vec<u8> = (0..=255).rev().chain(1..40).collect();
+        for (split, end) in (0..bytes.len()).flat_map(|end| (0..=end).map(move |split| (split, end))) {
+            let [left, right, whole] = [0..split, split..end, 0..end].map(|range| machine.text(&bytes[range]));
+            let (joined, other) = (
+                text_join(machine, left, right),
+                machine.text(&[&bytes[..end.saturating_sub(1)], b"\x80\x80"].concat()[..end]),
+            );
+            assert!(text_equal(machine, joined, whole), "{split} {end}");
+            assert_eq!(text_equal(machine, joined, other), end == 0 || bytes[end - 1] == 0x80, "{split} {end}");
+            assert_eq!(flat_bytes(&machine.flatten(joined)), &bytes[..end]);
+        }
+    }
 }

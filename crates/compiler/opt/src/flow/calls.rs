@@ -49,11 +49,11 @@ impl Analysis<'_> {
                 let most = if is_in_hub { MOST_HUB_CASES } else { MOST_CASES };
                 match self.module.sets.iter(callable).nth(most) {
                     None => self.call_value(args, false),
-                    Some(_) if is_in_hub => (self.call_value(args, true).0, None),
+                    Some(_) if is_in_hub => (self.call_value(args, true).0, Some(Plan::Dynamic)),
                     Some(_) => self.call_hub(inst, args),
                 }
             }
-            Op::Apply if is_in_hub => (self.apply_list(args[0]), None),
+            Op::Apply if is_in_hub => (self.apply_list(args[0]), Some(Plan::Dynamic)),
             _ => self.call_hub(inst, args),
         }
     }

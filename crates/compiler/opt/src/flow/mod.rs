@@ -72,6 +72,8 @@ enum Plan {
     Hub(Instance, SmallVec<[usize; 4]>),
     /// A switch over the operand's shapes, and the instance that each callee has there.
     Cases(Set, Vec<Target>),
+    /// The call stays as it is, and goes through the table of dynamic calls.
+    Dynamic,
     /// The shapes of the object whose property is accessed.
     Operand(Set),
     /// The shapes that may have a trait, and those that may not.

@@ -43,7 +43,7 @@ impl Analysis<'_> {
                 match plan {
                     Plan::Call(callee) | Plan::Hub(callee, _) => pending.push(*callee),
                     Plan::Cases(_, targets) => pending.extend(targets.iter().filter_map(|target| target.instance)),
-                    Plan::Operand(_) | Plan::Split(..) => {}
+                    Plan::Dynamic | Plan::Operand(_) | Plan::Split(..) => {}
                 }
             }
         }

@@ -4,23 +4,27 @@ use cranelift_entity::EntityRef;
 use dragoman_ir::{Args, Block, Exit, Function, Inst, Module, Op, Set, Site, Type, Value};
 use rustc_hash::FxHashMap;
 
-/// Jump threading. Each block gets its own copy of the join that it jumps to, and goes straight to where the join's
-/// test would have sent it.
-pub fn take_shortcuts(function: &mut Function, shortcuts: &[(Block, Block)]) {
-    // The joins are copied as they are before any of them changes.
-    let is_current = |&&(from, beyond): &&(Block, Block)| match function[from].exit {
-        Exit::Jump(join, _) => {
-            !matches!(function[join].exit, Exit::Jump(..))
-                && function[join].exit.successors().any(|next| next == beyond)
-        }
-        _ => false,
+/// A block that jumps to a test, and where that will send it if it knows.
+#[derive(Clone, Copy)]
+pub struct Shortcut {
+    pub from: Block,
+    pub beyond: Option<Block>,
+}
+
+/// Jump threading. Each block gets its own copy of the join that it jumps to, without the test if that is decided.
+pub fn take_shortcuts(function: &mut Function, shortcuts: &[Shortcut]) {
+    // The walk has simplified each join since its shortcuts were found.
+    let is_current = |shortcut: &&Shortcut| {
+        let Exit::Jump(join, _) = function[shortcut.from].exit else { return false };
+        let exit = &function[join].exit;
+        !matches!(exit, Exit::Jump(..))
+            && exit.successors().any(|next| shortcut.beyond.is_none_or(|beyond| beyond == next))
     };
-    let shortcuts: Vec<(Block, Block)> = shortcuts.iter().filter(is_current).copied().collect();
-    for &(from, beyond) in &shortcuts {
-        let Exit::Jump(join, args) = std::mem::replace(&mut function[from].exit, Exit::Jump(beyond, Args::new()))
-        else {
-            continue;
-        };
+    let shortcuts: Vec<Shortcut> = shortcuts.iter().filter(is_current).copied().collect();
+    for &Shortcut { from, beyond } in &shortcuts {
+        let Exit::Jump(join, args) = std::mem::take(&mut function[from].exit) else { continue };
+        function[from].exit =
+            beyond.map_or_else(|| function[join].exit.clone(), |beyond| Exit::Jump(beyond, Args::new()));
         for (param, arg) in function[join].params.clone().into_iter().zip(args) {
             assign(function, from, param, arg);
         }

@@ -3,6 +3,7 @@
 use dragoman_ir::{Args, Binary, Block, Exit, Form, Op, Set, Type, Unary, Value};
 
 use super::Simplifier;
+use super::control::Shortcut;
 
 /// The most instructions that are copied to let a jump skip a test.
 const MOST_COPIED: usize = 4;
@@ -108,27 +109,22 @@ impl Simplifier<'_> {
             *shapes = self.module.sets.union(*shapes, passed);
         }
         self.edges[target] = incoming;
-        if let Some(beyond) = self.outcome_of(target, args) {
-            self.progress.shortcuts.push((self.block, beyond));
-        }
+        let shortcut = self.shortcut(target, args);
+        self.progress.shortcuts.extend(shortcut);
     }
 
-    /// Where the test that ends a small join will go when it is reached from here.
-    fn outcome_of(&mut self, join: Block, args: &[Value]) -> Option<Block> {
+    /// Whether the test that ends a small join is better made here, or needs no making.
+    fn shortcut(&mut self, join: Block, args: &[Value]) -> Option<Shortcut> {
         let data = &self.function[join];
         let (Exit::Branch(tested, _) | Exit::Switch(tested, _)) = data.exit else { return None };
-        let is_cheap =
-            data.insts.len() <= MOST_COPIED && !data.insts.iter().any(|&value| self.function[value].op.is_call());
-        if !is_cheap
-            || self.graph.predecessors(join).len() < 2
-            || self.graph.is_loop_header(join)
-            || data.insts.contains(&tested)
-        {
+        let is_cheap = data.insts.len() <= MOST_COPIED
+            && data.insts.iter().all(|&value| value != tested && !self.function[value].op.is_call());
+        if !is_cheap || self.graph.predecessors(join).len() < 2 || self.graph.is_loop_header(join) {
             return None;
         }
         let passed = data.params.iter().position(|&param| param == tested).map(|index| args[index]);
         let shapes = self.shapes(passed.unwrap_or(self.replaced(tested)));
-        match &data.exit {
+        let beyond = match &data.exit {
             Exit::Branch(_, [yes, no]) => {
                 shapes.single().map(|_| if shapes == Set::of_truth(true) { *yes } else { *no })
             }
@@ -139,6 +135,10 @@ impl Simplifier<'_> {
                 (is_alone || self.module.sets.is_subset(shapes, case)).then_some(target)
             }
             _ => None,
-        }
+        };
+        // A comparison that is branched on where it is made needs no register for its truth.
+        let is_comparison = shapes == Set::BOOL
+            && passed.is_some_and(|truth| matches!(self.function[truth].op, Op::Binary(_) | Op::Unary(_) | Op::Box));
+        (beyond.is_some() || is_comparison).then_some(Shortcut { from: self.block, beyond })
     }
 }

@@ -45,8 +45,7 @@ pub fn simplify(module: &mut Module, effects: &Effects, function: &mut Function)
 
 #[derive(Default)]
 struct Progress {
-    /// Blocks that jump to a test whose outcome they know, each with the block that the test goes on to.
-    shortcuts: Vec<(Block, Block)>,
+    shortcuts: Vec<control::Shortcut>,
     has_changed_control: bool,
 }
 
