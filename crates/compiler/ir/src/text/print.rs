@@ -93,7 +93,8 @@ impl<'m> Printer<'m> {
             let (ty, initial) = (word_for(TYPES, data.ty), self.constant(data.initial, data.ty));
             format!("global {}: {ty} = {initial}", self.globals[global.index()])
         });
-        let shapes = module.declared_shapes().map(|shape| self.shape(shape));
+        let shapes =
+            module.declared_shapes().filter(|&shape| !module[shape].name.is_empty()).map(|shape| self.shape(shape));
         module
             .is_open
             .then(|| "open".into())

@@ -77,6 +77,11 @@ impl Translator<'_> {
                 };
                 self.out.ins().icmp_imm_s(order, a, bound << SHIFT)
             }
+            (Binary::MulOverflows, Some(Const::Int(factor @ 2..))) => {
+                let (least, most) = (MIN_INT / factor, MAX_INT / factor);
+                let distance = self.out.ins().iadd_imm_s(a, -least << SHIFT);
+                self.out.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, distance, (most - least) << SHIFT)
+            }
             (Binary::Mul | Binary::MulOverflows | Binary::Shl, _) => {
                 let b = self.out.ins().sshr_imm_u(b, SHIFT);
                 self.word_binary(operator, a, b)

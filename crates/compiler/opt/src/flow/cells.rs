@@ -17,6 +17,8 @@ pub enum Place {
     Capture(Shape, Field),
     Global(Global),
     Elements(Shape),
+    /// What is stored at one index of a vector of fixed length, or at an index that is not known.
+    Slot(Shape, Option<i64>),
     Property(Shape, Name),
     /// The shapes on which a property of this name is stored.
     Owners(Name),
@@ -90,11 +92,14 @@ impl Analysis<'_> {
         let places: Vec<Place> = fields.chain(shapes.iter().map(|&shape| Place::Elements(shape))).collect();
         for place in places {
             let cell = self.cell(place);
-            self.cells.cells[runtime].links.push(cell);
-            self.cells.cells[cell].links.push(runtime);
-            self.grow(runtime, self.cells.shapes(cell));
-            self.grow(cell, self.cells.shapes(runtime));
+            self.link(cell, runtime);
+            self.link(runtime, cell);
         }
+    }
+
+    pub(super) fn link(&mut self, from: Cell, to: Cell) {
+        self.cells.cells[from].links.push(to);
+        self.grow(to, self.cells.shapes(from));
     }
 
     pub(super) fn read(&mut self, place: Place) -> Set {
@@ -148,6 +153,9 @@ impl Analysis<'_> {
         for index in 0..self.cells.cells[cell].links.len() {
             self.grow(self.cells.cells[cell].links[index], grown);
         }
+        if self.cells.places.get(&Place::Runtime) == Some(&cell) {
+            self.expose_vectors(cell);
+        }
     }
 
     fn wake(&mut self, cell: Cell) {
@@ -160,9 +168,12 @@ impl Analysis<'_> {
     /// Takes note of a new object's contents.
     pub(super) fn fill(&mut self, shape: Shape, contents: &[Set]) {
         for (index, &shapes) in contents.iter().enumerate() {
-            let field = self.module[shape].fields.get(index).copied();
-            self.write(field.map_or(Place::Elements(shape), Place::Field), shapes);
-            if let Some(field) = field.filter(|&field| self.variants.is_capture[field]) {
+            let Some(&field) = self.module[shape].fields.get(index) else {
+                self.store_element(Set::only(shape), Some(Const::Int(index as i64)), shapes);
+                continue;
+            };
+            self.write(Place::Field(field), shapes);
+            if self.variants.is_capture[field] {
                 self.write(Place::Capture(shape, field), shapes);
             }
         }

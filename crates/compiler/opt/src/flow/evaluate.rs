@@ -2,8 +2,8 @@
 
 use cranelift_entity::EntityRef;
 use dragoman_ir::{
-    Binary, Block, Effect, Element, Exit, Field, Form, Function, Inst, Op, Primitive, Scoped, Set, Shape, Trait, Type,
-    Unary, Value,
+    Binary, Block, Effect, Element, Exit, Field, Function, Inst, Op, Primitive, Scoped, Set, Shape, Trait, Type, Unary,
+    Value,
 };
 
 use super::cells::Place;
@@ -72,7 +72,7 @@ impl Analysis<'_> {
         for &value in &data.insts {
             let inst = &function[value];
             let args: Sets = inst.args.iter().map(|&arg| pass.shapes(arg)).collect();
-            let (shapes, plan) = self.inst(inst, &args);
+            let (shapes, plan) = self.inst(function, value, &args);
             pass.facts.plans.extend(plan.map(|plan| (value, plan)));
             // What an earlier analysis found is still true.
             let shapes = self.within(shapes, inst.shapes);
@@ -89,9 +89,9 @@ impl Analysis<'_> {
             Exit::Switch(value, cases) => {
                 let mut remaining = pass.shapes(*value);
                 for &(shapes, target) in cases {
-                    let shapes = self.widen(shapes);
-                    reach(pass, target, *value, self.module.sets.intersection(remaining, shapes));
-                    remaining = self.module.sets.difference(remaining, shapes);
+                    let matched = self.within(remaining, shapes);
+                    reach(pass, target, *value, matched);
+                    remaining = self.module.sets.difference(remaining, matched);
                 }
             }
             Exit::Return(value) => self.grow(self.instances[instance].result, pass.shapes(*value)),
@@ -112,7 +112,8 @@ impl Analysis<'_> {
         pass.needs_another |= has_grown && pass.source.ranks[target.index()] <= pass.source.ranks[from.index()];
     }
 
-    fn inst(&mut self, inst: &Inst, args: &[Set]) -> (Set, Option<Plan>) {
+    fn inst(&mut self, function: &Function, value: Value, args: &[Set]) -> (Set, Option<Plan>) {
+        let inst = &function[value];
         let shapes = match inst.op {
             Op::Unary(Unary::Not) => truths(can_be(args[0], false), can_be(args[0], true)),
             Op::Binary(Binary::Eq) => truths(!self.module.sets.intersection(args[0], args[1]).is_empty(), true),
@@ -121,19 +122,25 @@ impl Analysis<'_> {
             Op::Unbox => args[0].built_in_common(Set::of_type(inst.ty)),
             Op::Immediate(shape) => Set::only(shape),
             Op::New(shape) => {
-                let shape = self.variant(shape, args);
+                let shape = if shape == Shape::VECTOR {
+                    self.phantom(value, Some(args.len()))
+                } else {
+                    self.variant(shape, args)
+                };
                 self.allocate(shape, args)
             }
-            Op::NewArray(shape) => self.allocate(shape, &args[1..]),
+            Op::NewArray(shape) => {
+                let shape = if shape == Shape::VECTOR { self.phantom(value, None) } else { shape };
+                self.allocate(shape, &args[1..])
+            }
+            Op::Length => return (Set::INT, Some(Plan::Length(self.common_length(args[0])))),
             Op::Load(field) if self.variants.is_capture[field] => {
                 self.read_all(self.module.sets.iter(args[0]).map(|shape| Place::Capture(shape, field)))
             }
             Op::Load(field) => self.read(Place::Field(field)),
             Op::LoadGlobal(global) => self.read(Place::Global(global)),
-            Op::LoadElement(Element::Value) => {
-                self.read_all(self.value_arrays(args[0]).into_iter().map(Place::Elements))
-            }
-            Op::Store(_) | Op::StoreGlobal(_) | Op::StoreElement(Element::Value) => self.store(inst.op, args),
+            Op::LoadElement(Element::Value) => self.load_element(args[0], function.as_constant(inst.args[1])),
+            Op::Store(_) | Op::StoreGlobal(_) | Op::StoreElement(Element::Value) => self.store(function, inst, args),
             Op::Primitive(primitive) => self.primitive(primitive, args),
             Op::Has(wanted) => {
                 let (yes, no) = self.split(args[0], wanted);
@@ -156,18 +163,13 @@ impl Analysis<'_> {
         Set::only(shape)
     }
 
-    fn store(&mut self, op: Op, args: &[Set]) -> Set {
-        let stored = args[args.len() - 1];
-        match op {
-            Op::Store(field) => self.write(Place::Field(field), stored),
-            Op::StoreGlobal(global) => self.write(Place::Global(global), stored),
-            _ => self.value_arrays(args[0]).into_iter().for_each(|shape| self.write(Place::Elements(shape), stored)),
+    fn store(&mut self, function: &Function, inst: &Inst, args: &[Set]) -> Set {
+        match inst.op {
+            Op::Store(field) => self.write(Place::Field(field), args[1]),
+            Op::StoreGlobal(global) => self.write(Place::Global(global), args[0]),
+            _ => self.store_element(args[0], function.as_constant(inst.args[1]), args[2]),
         }
         Set::of_type(Type::Void)
-    }
-
-    fn value_arrays(&self, shapes: Set) -> Vec<Shape> {
-        self.module.sets.iter(shapes).filter(|&shape| self.module[shape].form == Form::Array(Element::Value)).collect()
     }
 
     fn primitive(&mut self, primitive: &Primitive, args: &[Set]) -> Set {
@@ -176,7 +178,8 @@ impl Analysis<'_> {
         let changes_containers = primitive.effect == Effect::Writes && !primitive.suspends;
         if changes_containers || gives.is_none_or(|shapes| !shapes.built_in_common(CONTAINERS).is_empty()) {
             args.iter().for_each(|&shapes| self.write(Place::Runtime, shapes));
-            return gives.unwrap_or_else(|| self.read(Place::Runtime));
+            let anything = self.read(Place::Runtime);
+            return self.within(anything, gives.unwrap_or(Set::ALL));
         }
         gives.unwrap_or_default()
     }

@@ -12,6 +12,7 @@ mod methods;
 mod properties;
 mod specialize;
 mod variants;
+mod vectors;
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -26,6 +27,7 @@ use self::calls::{Hub, Target};
 use self::cells::{Cell, Cells};
 use self::methods::Methods;
 use self::variants::Variants;
+use self::vectors::Vectors;
 
 /// The analysis gives up after this many steps for each instruction of the program, and changes nothing.
 const STEPS_PER_INSTRUCTION: usize = 400;
@@ -74,6 +76,8 @@ enum Plan {
     Cases(Set, Vec<Target>),
     /// The call stays as it is, and goes through the table of dynamic calls.
     Dynamic,
+    /// The length that the array has, if that is known.
+    Length(Option<usize>),
     /// The shapes of the object whose property is accessed.
     Operand(Set),
     /// The shapes that may have a trait, and those that may not.
@@ -101,6 +105,7 @@ struct Analysis<'m> {
     cells: Cells,
     methods: Methods,
     variants: Variants,
+    vectors: Vectors,
     queue: VecDeque<Instance>,
     /// The instances that are being evaluated, innermost last.
     active: Vec<Instance>,
@@ -114,6 +119,7 @@ impl<'m> Analysis<'m> {
             cells: Cells::default(),
             methods: Methods::new(module),
             variants: Variants::new(module),
+            vectors: Vectors::default(),
             module,
             sources: SecondaryMap::new(),
             instances: PrimaryMap::new(),

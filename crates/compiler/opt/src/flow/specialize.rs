@@ -18,10 +18,10 @@ impl Analysis<'_> {
         let dispatch = self.declare_functions(&live);
         let rewriter = Rewriter { layout, dispatch };
         for &instance in &live {
-            let (func, facts) =
+            let (func, mut facts) =
                 (rewriter.dispatch.func(instance), self.instances[instance].facts.take().unwrap_or_default());
             let mut function = std::mem::take(&mut self.module[func]);
-            self.record(&mut function, &facts);
+            self.record(&mut function, &mut facts);
             self.module[func] = function;
             Builder::rewrite(self.module, func, |builder, value| {
                 rewriter.rewrite(builder, value, facts.plans.get(&value))
@@ -43,7 +43,7 @@ impl Analysis<'_> {
                 match plan {
                     Plan::Call(callee) | Plan::Hub(callee, _) => pending.push(*callee),
                     Plan::Cases(_, targets) => pending.extend(targets.iter().filter_map(|target| target.instance)),
-                    Plan::Dynamic | Plan::Operand(_) | Plan::Split(..) => {}
+                    _ => {}
                 }
             }
         }
@@ -51,11 +51,11 @@ impl Analysis<'_> {
     }
 
     fn describe_memory(&mut self) {
-        for (field, data) in self.module.fields.iter_mut() {
-            data.shapes = self.cells.peek(Place::Field(field)).unwrap_or_default();
+        for field in self.module.fields.keys() {
+            self.module[field].shapes = self.project(self.cells.peek(Place::Field(field)).unwrap_or_default());
         }
-        for (global, data) in self.module.globals.iter_mut() {
-            data.shapes = self.cells.peek(Place::Global(global)).unwrap_or_default();
+        for global in self.module.globals.keys() {
+            self.module[global].shapes = self.project(self.cells.peek(Place::Global(global)).unwrap_or_default());
         }
     }
 
@@ -83,9 +83,14 @@ impl Analysis<'_> {
     }
 
     /// Writes the shapes into the function, and cuts off what cannot run.
-    fn record(&mut self, function: &mut Function, facts: &Facts) {
+    fn record(&mut self, function: &mut Function, facts: &mut Facts) {
+        for plan in facts.plans.values_mut() {
+            if let Plan::Cases(shapes, _) | Plan::Split(_, shapes) = plan {
+                *shapes = self.project(*shapes);
+            }
+        }
         for (value, inst) in function.values.iter_mut() {
-            inst.shapes = facts.values[value.index()];
+            inst.shapes = self.project(facts.values[value.index()]);
             if let (Op::New(_), Some(variant)) = (inst.op, inst.shapes.single()) {
                 inst.op = Op::New(variant);
             }
@@ -154,6 +159,9 @@ impl Rewriter {
             (Op::New(shape), _) if builder.module[shape].is_open => {
                 let (count, unset) = (builder.module[shape].fields.len(), builder.constant(Const::UNSET));
                 builder.function[value].args.resize(count, unset);
+            }
+            (_, Some(&Plan::Length(Some(length)))) => {
+                return Some(builder.raw(Const::Int(length as i64), builder.type_of(value)));
             }
             (_, Some(Plan::Call(instance))) => builder.function[value].op = Op::Call(self.dispatch.func(*instance)),
             (_, Some(Plan::Hub(instance, kept))) => {

@@ -85,11 +85,4 @@ impl Analysis<'_> {
             sets.of(sets.iter(set).chain(added))
         })
     }
-
-    /// The shapes that a set from the IR allows.
-    #[inline]
-    pub(super) fn within(&mut self, shapes: Set, allowed: Set) -> Set {
-        let allowed = self.widen(allowed);
-        self.module.sets.intersection(shapes, allowed)
-    }
 }

@@ -135,6 +135,7 @@ fn merge_blocks(function: &mut Function) {
             }
             function[block].insts.extend(absorbed.insts);
             function[block].exit = absorbed.exit;
+            function[block].is_cold |= absorbed.is_cold;
             has_merged = true;
         }
     }

@@ -3,6 +3,7 @@
 use dragoman_ir::{Binary, Const, Form, Op, Set, StaticData, Trait, Type, Unary, Value};
 
 use super::{Simplifier, numbers};
+use crate::effects::touched;
 
 impl Simplifier<'_> {
     /// A value that can stand for this instruction. The instruction may be put in a canonical form either way.
@@ -46,6 +47,11 @@ impl Simplifier<'_> {
                 let StaticData::Values(shape, values) = &self.module[object] else { return None };
                 let content = values[self.module[*shape].fields.iter().position(|&own| own == field)?];
                 Some(self.constant(content, ty))
+            }
+            (Op::LoadElement(_), Op::New(_)) => {
+                let Const::Int(index) = self.function.as_constant(self.function[value].args[1])? else { return None };
+                let content = *self.function[first].args.get(usize::try_from(index).ok()?)?;
+                self.memory.is_as_made(first, touched(self.module, self.function, value)).then_some(content)
             }
             (Op::Has(wanted), _) => self.fold_trait(first, wanted),
             _ => None,

@@ -21,6 +21,7 @@ const EVERY_BIT: Bit = Bit(Places::BITS);
 pub struct Memory {
     /// What a load would give, with the block and the time from which that was so.
     known: FxHashMap<Key, (Value, Block, u32)>,
+    made: FxHashMap<Value, u32>,
     /// When each place was last written on the way to the current instruction.
     written: Scoped<Bit, u32>,
     time: u32,
@@ -46,6 +47,7 @@ impl Memory {
         let block_writes: Vec<Places> = function.blocks.values().map(|block| writes(&block.insts)).collect();
         Self {
             known: FxHashMap::default(),
+            made: FxHashMap::default(),
             written: Scoped::default(),
             time: 0,
             block: Block::ENTRY,
@@ -85,6 +87,15 @@ impl Memory {
         }
     }
 
+    fn last_write(&self, places: Places) -> Option<u32> {
+        bits(places).chain((places != 0).then_some(EVERY_BIT)).filter_map(|bit| self.written.get(bit)).max()
+    }
+
+    /// Whether nothing has been stored to these places since a new array was made.
+    pub fn is_as_made(&self, array: Value, places: Places) -> bool {
+        self.made.get(&array).copied() >= self.last_write(places).or(Some(0))
+    }
+
     /// Takes note of what an instruction does to memory. If it is a load whose value is known, gives that value.
     pub fn visit(
         &mut self,
@@ -96,9 +107,7 @@ impl Memory {
     ) -> Option<Value> {
         let inst = &function[value];
         if matches!(inst.op, Op::Load(_) | Op::LoadGlobal(_) | Op::LoadElement(_)) {
-            let places = touched(module, function, value);
-            let last_write =
-                bits(places).chain((places != 0).then_some(EVERY_BIT)).filter_map(|bit| self.written.get(bit)).max();
+            let last_write = self.last_write(touched(module, function, value));
             let found = self.known.get(&key(inst.op, Type::Void, &inst.args)).copied();
             let found =
                 found.filter(|&(_, block, time)| Some(time) >= last_write && dominators.dominates(block, self.block));
@@ -115,6 +124,7 @@ impl Memory {
                 self.remember(Op::LoadElement(Element::Value), &[array, index], stored);
             }
             (Op::New(shape), contents) => {
+                self.made.insert(value, self.time);
                 for (&field, &content) in module[shape].fields.iter().zip(contents) {
                     self.remember(Op::Load(field), &[value], content);
                 }

@@ -11,7 +11,7 @@ mod numbers;
 
 use cranelift_entity::SecondaryMap;
 use dragoman_ir::graph::{Dominators, Graph};
-use dragoman_ir::{Block, Const, Exit, Form, Function, Module, Op, Scoped, Set, Type, Value};
+use dragoman_ir::{Block, Const, Exit, Form, Function, Hint, Module, Op, Scoped, Set, Type, Value};
 use rustc_hash::FxHashMap;
 
 pub use self::control::assign;
@@ -157,6 +157,9 @@ impl<'a> Simplifier<'a> {
                 self.function[value].args[index] = self.operand(self.function[value].args[index]);
             }
             self.place(value);
+            if let Op::Call(callee) = self.function[value].op {
+                self.function[block].is_cold |= self.module[callee].hint == Hint::Cold;
+            }
         }
     }
 
