@@ -1,6 +1,6 @@
 //! Following calls: choosing the callees, and the instance of each.
 
-use dragoman_ir::{Builder, Field, Func, Hint, Inst, Name, Op, Set, Shape, Trait, Type, Value};
+use dragoman_ir::{Builder, Exit, Field, Func, Hint, Inst, Name, Op, Set, Shape, Trait, Type, Value};
 use smallvec::SmallVec;
 
 use super::cells::Place;
@@ -182,8 +182,16 @@ impl Analysis<'_> {
 
     /// A float is worth a clone because it can stay unboxed; a closure or a receiver, because calls become direct.
     fn call_specialized(&mut self, func: Func, args: &[Set], is_receiver: impl Fn(usize) -> bool) -> (Instance, Set) {
+        let returns = self.module[func].hint == Hint::Cold
+            && self.module[func].blocks.values().any(|block| matches!(block.exit, Exit::Return(_)));
         let part = |(index, &shapes): (usize, &Set)| match shapes.single() {
-            _ if self.module[func].hint == Hint::Cold => Set::ALL,
+            _ if self.module[func].hint == Hint::Cold => {
+                if returns {
+                    number_kinds(shapes)
+                } else {
+                    Set::ALL
+                }
+            }
             Some(Shape::FLOAT) => shapes,
             Some(shape) if shape.index() >= self.variants.first => shapes,
             Some(shape) if index == 0 && self.module[shape].clauses.contains(&func) => Set::ALL,
@@ -236,4 +244,11 @@ impl Analysis<'_> {
         }
         self.read_cell(self.instances[instance].result)
     }
+}
+
+/// A cold function that returns is the slow path of some arithmetic. It is cloned for the kinds of numbers that it is
+/// given, or one site's ratio would become a possible result at all the others.
+fn number_kinds(shapes: Set) -> Set {
+    const NUMBERS: Set = Set::built_in(&[Shape::INT, Shape::FLOAT, Shape::RATIO, Shape::COMPLEX]);
+    Some(shapes.built_in_common(NUMBERS)).filter(|kinds| !kinds.is_empty()).unwrap_or(Set::ALL)
 }
