@@ -7,7 +7,7 @@ use std::process::Command;
 use support::{dragoman, finish};
 
 /// The languages that share the optimizer, the back end and the collector.
-const COMPILED: &[&str] = &["lox", "cool"];
+const COMPILED: &[&str] = &["lox", "cool", "lisp", "scheme"];
 
 fn test(arguments: &[&str]) -> Command {
     // A debug build on a busy machine is slow.

@@ -1,0 +1,15 @@
+;; Code that is compiled while the program runs shares its variables, macros and objects.
+(define (show . items) (write items) (newline))
+(define-syntax outcome
+  (syntax-rules ()
+    ((_ form) (guard (e ((error-object? e) (cons (error-object-message e) (error-object-irritants e)))) form))))
+(define x 1)
+(define (get-x) x)
+(define-syntax twice (syntax-rules () ((_ form) (begin form form))))
+(eval '(twice (set! x (* x 3))) (interaction-environment))
+(eval '(define (abs n) 'replaced) (interaction-environment))
+(show (get-x) (abs -1) (eval '(abs -1) (environment '(scheme base))))
+(show (eval `(map ,car '((,get-x))) (environment '(only (scheme base) map quote))))
+(show (call/cc (lambda (k) (eval `(+ 1 (,k 'escaped)) (scheme-report-environment 5)))))
+(show (outcome (eval '(if) (interaction-environment))) (outcome (eval 'x (null-environment 5))))
+(show (call-with-values (lambda () (eval '(values 1 2))) list))

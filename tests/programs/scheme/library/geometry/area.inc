@@ -1,0 +1,1 @@
+(define (area shape) (* (side shape) (side shape)))

@@ -1,0 +1,11 @@
+;; The edges of small integers and doubles, where the inline paths hand over to the runtime.
+(define (show . items) (write items) (newline))
+(define most (- (expt 2 60) 1))
+(define least (- (expt 2 60)))
+(show (+ most 1) (- least 1) (- least) (abs least) (* most 2) (quotient least -1) (- (+ most 1) 1))
+(show (modulo -7 2) (modulo 7 -2) (remainder -7 2) (floor-quotient -7 2) (modulo (expt 10 30) 7) (modulo -7.0 2))
+(show (= 9007199254740993 9007199254740992.0) (< 9007199254740992.0 9007199254740993) (eqv? 0.0 -0.0) (eqv? 1e100 1e100))
+(show (exact 1e18) (exact 0.1) (inexact 1/3) (round 5/2) (round -7/2) (max 1 2.0) (min 1/2 1/3) (- 0.0) (/ 6 4))
+(show (sqrt 1/4) (sqrt -4) (sqrt (expt 10 40)) (sqrt (+ (expt 10 400) 1)) (expt 2 -2) (expt 2.0 3) (expt 1/4 0.5) (expt +i 2))
+(show (* 1+2i 3-4i) (/ 1+2i 3-4i) (magnitude 3+4i) (exact (round (log (expt 10 400) 10))))
+(show (number->string 255 16) (string->number "#b101") (string->number "1e") 1e21 1e-7 (arithmetic-shift -1 70) (bitwise-and -1 (expt 2 70)))
