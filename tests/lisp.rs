@@ -28,7 +28,8 @@ fn write_files(folder: &Path, files: &[(&str, &str)]) {
 
 #[test]
 fn the_repl_prints_every_value_but_none() {
-    let input = "(def a 0) a\n(list\n) (< 2 1)\n\n(begin 1 2.0)\n(def f (fn (p q) (+ p q)))\n(f 6 7)\n(def + *)\n(f 6 7)";
+    let input =
+        "(def a 0) a\n(list\n) (< 2 1)\n\n(begin 1 2.0)\n(def f (fn (p q) (+ p q)))\n(f 6 7)\n(def + *)\n(f 6 7)";
     assert_eq!(outcome(&mut dragoman(&["repl", "lisp"]), input), prints("0\n()\nFalse\n2.0\n13\n42\n"));
 }
 
@@ -69,10 +70,16 @@ fn the_articles_session_works_on_a_terminal() {
 #[test]
 fn a_run_time_error_points_at_the_programs_own_code() {
     for (program, report) in [
-        ("(define (f x)\n  (vector-ref x 3))\n(f (vector))", "2:3: error: vector-ref: the length is 0, so there is no index 3"),
+        (
+            "(define (f x)\n  (vector-ref x 3))\n(f (vector))",
+            "2:3: error: vector-ref: the length is 0, so there is no index 3",
+        ),
         ("(define (f x)\n  (map car x))\n(f '(1))", "2:3: error: car: expected a pair, got 1"),
         ("(define-record-type p (make) p? (x x))\n(list (x 1))", "2:7: error: x: expected a record of type p, got 1"),
-        ("(define-syntax m (syntax-rules () ((_ x) (car x))))\n(list (m 1))", "2:7: error: car: expected a pair, got 1"),
+        (
+            "(define-syntax m (syntax-rules () ((_ x) (car x))))\n(list (m 1))",
+            "2:7: error: car: expected a pair, got 1",
+        ),
         ("(define (f g)\n  (g 1))\n(f 5)", "2:3: error: cannot call 5, which is not a procedure"),
         ("(guard (e (#f 1))\n  (error 'f \"bad:\" \"a\" 1))", "2:3: error: f: bad: \"a\" 1"),
         ("(define (f)\n  (+ 1 (f)))\n(f)", "2:8: error: stack overflow"),

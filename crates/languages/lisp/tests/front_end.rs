@@ -30,36 +30,47 @@ fn report(language: Lisp, programs: &[&str]) -> String {
 
 /// The front end recurses as deep as its input, so it needs the stack that the command gives it.
 fn messages_on_a_large_stack(program: String) -> Vec<String> {
-    let check = move || SCHEME.lower(&mut Sources::single("test", &program)).1.into_iter().map(|problem| problem.message).collect();
+    let check = move || {
+        SCHEME.lower(&mut Sources::single("test", &program)).1.into_iter().map(|problem| problem.message).collect()
+    };
     std::thread::Builder::new().stack_size(256 << 20).spawn(check).unwrap().join().unwrap()
 }
 
 #[test]
 fn parentheses_are_blamed_by_indentation() {
-    insta::assert_snapshot!(report(SCHEME, &[
-        "(define (f n)\n  (if (< n 1\n      1\n      (g n)))\n\n(define (g n)\n  (let ((m (* n 2))\n    m))",
-        "(define (f n)\n  (display n))\n  (newline))",
-        "(display (+ 1 2)))",
-        "(let ([x 1)] x)",
-    ]));
+    insta::assert_snapshot!(report(
+        SCHEME,
+        &[
+            "(define (f n)\n  (if (< n 1\n      1\n      (g n)))\n\n(define (g n)\n  (let ((m (* n 2))\n    m))",
+            "(define (f n)\n  (display n))\n  (newline))",
+            "(display (+ 1 2)))",
+            "(let ([x 1)) x)",
+        ]
+    ));
 }
 
 #[test]
 fn text_that_cannot_be_read() {
-    insta::assert_snapshot!(report(SCHEME, &[
-        "(display \"one)\n(newline)",
-        "(display “curly”)",
-        "(list #\\nothing \"\\q\" #u8(256) #7# #x1.5 '(1 . 2 3))",
-        "#| open",
-    ]));
+    insta::assert_snapshot!(report(
+        SCHEME,
+        &[
+            "(display \"one)\n(newline)",
+            "(display “curly”)",
+            "(list #\\nothing \"\\q\" #u8(256) #7# #x1.5 '(1 . 2 3))",
+            "#| open",
+        ]
+    ));
 }
 
 #[test]
 fn malformed_forms() {
-    insta::assert_snapshot!(report(SCHEME, &[
-        "(let (x 1) x)\n(if 1 2 3 4)\n(lambda (a a))\n(list () if (define y 1))\n(cond (else 1) (#t 2))",
-        "(define-record-type p (make y) p? (x x))\n(guard e 1)",
-    ]));
+    insta::assert_snapshot!(report(
+        SCHEME,
+        &[
+            "(let (x 1) x)\n(if 1 2 3 4)\n(lambda (a a))\n(list () if (define y 1))\n(cond (else 1) (#t 2))",
+            "(define-record-type p (make y) p? (x x))\n(guard e 1)",
+        ]
+    ));
 }
 
 #[test]
@@ -69,27 +80,36 @@ fn malformed_forms_of_the_article() {
 
 #[test]
 fn errors_in_macros_show_the_use_and_the_template() {
-    insta::assert_snapshot!(report(SCHEME, &[
-        "(define-syntax m\n  (syntax-rules ()\n    ((_ a) (let ((a)) a))\n    ((_ a b) (syntax-error \"not\" b))))\n(m x)\n(m)\n(m 1 (2))",
-        "(define-syntax m (syntax-rules () ((_ a ...) (list a))))",
-    ]));
+    insta::assert_snapshot!(report(
+        SCHEME,
+        &[
+            "(define-syntax m\n  (syntax-rules ()\n    ((_ a) (let ((a)) a))\n    ((_ a b) (syntax-error \"not\" b))))\n(m x)\n(m)\n(m 1 (2))",
+            "(define-syntax m (syntax-rules () ((_ a ...) (list a))))",
+        ]
+    ));
 }
 
 #[test]
 fn libraries_that_cannot_be_imported() {
-    insta::assert_snapshot!(report(SCHEME, &[
-        "(import (scheme bsae) (my tools) (only (scheme write) dispaly) (ring))",
-        "(define-library (unused) (export missing) (import (scheme base)))",
-        "(include \"again.scm\")",
-    ]));
+    insta::assert_snapshot!(report(
+        SCHEME,
+        &[
+            "(import (scheme bsae) (my tools) (only (scheme write) dispaly) (ring))",
+            "(define-library (unused) (export missing) (import (scheme base)))",
+            "(include \"again.scm\")",
+        ]
+    ));
 }
 
 #[test]
 fn what_would_fail_is_a_warning() {
-    insta::assert_snapshot!(report(SCHEME, &[
-        "(define (circle-area radius) (* 3 radius raduis))\n(circle-aera 10)\n(circle-area)\n(cons 1)\n(map car)",
-        "(import (scheme base))\n(display 1)",
-    ]));
+    insta::assert_snapshot!(report(
+        SCHEME,
+        &[
+            "(define (circle-area radius) (* 3 radius raduis))\n(circle-aera 10)\n(circle-area)\n(cons 1)\n(map car)",
+            "(import (scheme base))\n(display 1)",
+        ]
+    ));
 }
 
 #[test]
@@ -99,7 +119,12 @@ fn stages() {
                      (do ((i 0 (+ i 1))) ((= i 3)) (swap! tmp other))\n  \
                      (call/cc (lambda (k) (when tmp (k `(,tmp))) (lambda () other))))";
     let show = |stage, program| SCHEME.show(stage, &mut Sources::single("test", program)).0.to_text();
-    let views = [show("tokens", "'(a . #\\b)"), show("ast", "'(a . #\\b)"), show("expanded", program), show("symbols", program)];
+    let views = [
+        show("tokens", "'(a . #\\b)"),
+        show("ast", "'(a . #\\b)"),
+        show("expanded", program),
+        show("symbols", program),
+    ];
     insta::assert_snapshot!(format!("{program}\n\n{}", views.join("\n")));
 }
 
@@ -126,10 +151,11 @@ fn only_nesting_counts_towards_the_limit() {
 /// Random sequences of tokens are mostly wrong, and each must give either an error or a well-formed module.
 #[test]
 fn no_sequence_of_tokens_causes_a_panic() {
-    let words: Vec<&str> = "( ( ( ( ) ) ) ) x x y 1 . ' ` , ,@ ... _ #( define def fn lambda let letrec do if set! begin \
+    let words: Vec<&str> =
+        "( ( ( ( ) ) ) ) x x y 1 . ' ` , ,@ ... _ #( define def fn lambda let letrec do if set! begin \
                             cond else => case define-syntax syntax-rules call/cc car values let-values #0= #0#"
-        .split_whitespace()
-        .collect();
+            .split_whitespace()
+            .collect();
     let mut state = 1_u64;
     let mut below = |limit: usize| {
         state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
@@ -140,6 +166,10 @@ fn no_sequence_of_tokens_causes_a_panic() {
         (0..below(14)).for_each(|_| program.extend([words[below(words.len())], " "]));
         program += &")".repeat(program.matches('(').count().saturating_sub(program.matches(')').count()));
         let (module, diagnostics) = [SCHEME, ARTICLE][round % 2].lower(&mut Sources::single("test", &program));
-        assert_eq!(module.as_ref().map(verify), (!dragoman_base::has_errors(&diagnostics)).then_some(Ok(())), "{program}");
+        assert_eq!(
+            module.as_ref().map(verify),
+            (!dragoman_base::has_errors(&diagnostics)).then_some(Ok(())),
+            "{program}"
+        );
     }
 }

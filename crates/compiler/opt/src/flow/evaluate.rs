@@ -175,7 +175,9 @@ impl Analysis<'_> {
     fn primitive(&mut self, primitive: &Primitive, args: &[Set]) -> Set {
         const CONTAINERS: Set = Set::built_in(&[Shape::PAIR, Shape::VECTOR]);
         let gives = primitive.gives.map(Set::from_mask);
-        let changes_containers = primitive.effect == Effect::Writes && !primitive.suspends;
+        let reaches_container = |shapes: &Set| !shapes.without(Set::BUILT_IN.without(CONTAINERS)).is_empty();
+        let changes_containers =
+            primitive.effect == Effect::Writes && !primitive.suspends && args.iter().any(reaches_container);
         if changes_containers || gives.is_none_or(|shapes| !shapes.built_in_common(CONTAINERS).is_empty()) {
             args.iter().for_each(|&shapes| self.write(Place::Runtime, shapes));
             let anything = self.read(Place::Runtime);

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::definitions::{Definition, Form};
 use super::keywords::Keyword;
-use super::scope::{Binding, Region, ScopeInfo};
+use super::scope::{Binding, Region};
 use super::{Expander, Outcome, named};
 use crate::ast::{Expr, ExprKind, Local, Statement};
 use crate::order::{Step, used_early};
@@ -34,7 +34,7 @@ entity_impl!(Node);
 impl Expander {
     /// The body of a procedure or a `let`.
     pub(super) fn body(&mut self, forms: &[Syntax], owner: &Syntax, parent: Scope) -> Outcome {
-        let scope = self.scopes.push(ScopeInfo::new(Region::Body { parent, index: self.mentions.len() }));
+        let scope = self.nested_scope(Region::Body { parent, index: self.mentions.len() });
         self.body_in(forms, owner, scope)
     }
 

@@ -16,7 +16,7 @@ mod top_level;
 
 use std::rc::Rc;
 
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use dragoman_base::limits::MAX_NESTING;
 use dragoman_base::{Diagnostic, Span};
 use dragoman_runtime::lisp::Dialect;
@@ -50,6 +50,8 @@ pub struct Expander {
     pub prelude: Prelude,
     read_file: FileReader,
     scopes: PrimaryMap<Scope, ScopeInfo>,
+    /// The names that some inner scope binds. A search for any other can skip to the top level.
+    locally_bound: EntitySet<Name>,
     prelude_scope: Scope,
     prelude_values: FxHashMap<Global, Expr>,
     pub libraries: FxHashMap<String, libraries::Library>,
@@ -84,6 +86,7 @@ impl Expander {
             prelude: Prelude::index(),
             read_file: language.read_file,
             scopes,
+            locally_bound: EntitySet::new(),
             prelude_scope,
             prelude_values: FxHashMap::default(),
             libraries: FxHashMap::default(),

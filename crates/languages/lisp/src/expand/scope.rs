@@ -32,6 +32,8 @@ pub enum Binding {
 
 pub struct ScopeInfo {
     pub region: Region,
+    /// The top level around it, unless it is one.
+    top_level: Option<Scope>,
     pub bindings: FxHashMap<Name, Binding>,
 }
 
@@ -62,7 +64,7 @@ struct Found {
 
 impl ScopeInfo {
     pub fn new(region: Region) -> Self {
-        Self { region, bindings: FxHashMap::default() }
+        Self { region, top_level: None, bindings: FxHashMap::default() }
     }
 
     pub fn parent(&self) -> Option<Scope> {
@@ -75,10 +77,19 @@ impl ScopeInfo {
 
 impl Expander {
     pub(super) fn inner_scope(&mut self, parent: Scope) -> Scope {
-        self.scopes.push(ScopeInfo::new(Region::Inner { parent }))
+        self.nested_scope(Region::Inner { parent })
+    }
+
+    pub(super) fn nested_scope(&mut self, region: Region) -> Scope {
+        let mut info = ScopeInfo::new(region);
+        info.top_level = info.parent().map(|parent| self.scopes[parent].top_level.unwrap_or(parent));
+        self.scopes.push(info)
     }
 
     pub(super) fn bind(&mut self, name: Name, binding: Binding, scope: Scope) -> Option<Binding> {
+        if self.scopes[scope].top_level.is_some() {
+            self.locally_bound.insert(name);
+        }
         self.scopes[scope].bindings.insert(name, binding)
     }
 
@@ -133,6 +144,9 @@ impl Expander {
 
     fn find(&mut self, mut name: Name, mut scope: Scope) -> Found {
         loop {
+            if !self.locally_bound.contains(name) {
+                scope = self.scopes[scope].top_level.unwrap_or(scope);
+            }
             let info = &self.scopes[scope];
             let binding = if let Some(binding) = info.bindings.get(&name) {
                 match binding {
