@@ -1,7 +1,9 @@
 //! The IR as text, for people to read and for tests to start from.
 
+mod parse;
 mod print;
 
+pub use parse::parse;
 pub use print::{to_string, view};
 
 use crate::{Element, Hint, Op, Type};

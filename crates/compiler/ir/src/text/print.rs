@@ -45,7 +45,8 @@ fn quote(text: &str) -> String {
 }
 
 fn unique_names<'a>(names: impl Iterator<Item = &'a String>) -> Vec<String> {
-    let mut taken = FxHashSet::default();
+    // In a set, `*` stands for all shapes.
+    let mut taken = FxHashSet::from_iter(["*".to_owned()]);
     let unique = |(index, name): (usize, &String)| {
         let mut name = name.clone();
         while !taken.insert(name.clone()) {
