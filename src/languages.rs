@@ -27,6 +27,7 @@ pub static LANGUAGES: &[Entry] = &[
         extensions: &["scm", "ss", "sld"],
         toolchain: &Compiled(&Lisp { dialect: Dialect::Scheme, read_file }),
     },
+    Entry { name: "python", extensions: &["py", "whl"], toolchain: &crate::toolchains::python::Python },
 ];
 
 pub fn named(name: &str) -> Result<&'static Entry, Failure> {

@@ -35,9 +35,13 @@ pub struct Program {
 
 impl ProgramArgs {
     pub fn resolve(&self) -> Result<Program, Failure> {
+        self.resolve_as(self.lang.as_deref())
+    }
+
+    pub fn resolve_as(&self, language: Option<&str>) -> Result<Program, Failure> {
         let first = self.files.first().map_or(Path::new("."), PathBuf::as_path);
         let settings = Settings::for_program(first)?;
-        let language = match &self.lang {
+        let language = match language {
             Some(name) => languages::named(name)?,
             None => languages::of_path(first, &settings)?,
         };

@@ -17,6 +17,8 @@ pub struct BuildArgs {
     pub output: Option<PathBuf>,
     #[command(flatten)]
     pub compiled: crate::toolchains::compiled::BuildFlags,
+    #[command(flatten)]
+    pub python: crate::toolchains::python::BuildFlags,
 }
 
 impl BuildArgs {

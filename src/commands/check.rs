@@ -7,6 +7,8 @@ use crate::program::ProgramArgs;
 pub struct CheckArgs {
     #[command(flatten)]
     pub program: ProgramArgs,
+    #[command(flatten)]
+    pub python: crate::toolchains::python::InterpreterFlag,
 }
 
 impl CheckArgs {

@@ -14,11 +14,16 @@ pub struct RunArgs {
     pub arguments: Vec<OsString>,
     #[command(flatten)]
     pub compiled: crate::toolchains::compiled::RunFlags,
+    #[command(flatten)]
+    pub python: crate::toolchains::python::RunFlags,
 }
 
 impl RunArgs {
     pub fn execute(&self) -> Outcome {
-        let program = self.program.resolve()?;
+        let program = match self.python.module {
+            Some(_) => self.program.resolve_as(Some("python"))?,
+            None => self.program.resolve()?,
+        };
         program.language.toolchain.run(&program, self)
     }
 }

@@ -19,6 +19,8 @@ pub struct ShowArgs {
     pub function: Option<String>,
     #[command(flatten)]
     pub compiled: crate::toolchains::compiled::OptimizeFlags,
+    #[command(flatten)]
+    pub python: crate::toolchains::python::InterpreterFlag,
 }
 
 impl ShowArgs {

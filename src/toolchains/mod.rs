@@ -1,6 +1,7 @@
 //! What the commands do for each family of languages. This is where the core meets files, processes and terminals.
 
 pub mod compiled;
+pub mod python;
 
 use dragoman_base::{Language, Sources, Stage, View};
 

@@ -1,0 +1,102 @@
+/* `for` loops. */
+
+OPERATION(get_iterator) {
+    Ref *end = locate_to_allocate(ts, f, site);
+    PyObject *o = boxed(f, end - 1);
+    PyTypeObject *type = Py_TYPE(o);
+    if (type == &PyGen_Type) return 0;
+    bool is_quiet = type == &PyList_Type || type == &PyRange_Type || type == &PyTuple_Type || type == &PyDict_Type ||
+                    type == &PyUnicode_Type || type == &PyDictItems_Type || type == &PyDictValues_Type ||
+                    type == &PyEnum_Type || type == &PyZip_Type || type == &PySet_Type;
+    if (!is_quiet) sync_frames(f);
+    return finish(ts, f, site, 1, is_quiet ? type->tp_iter(o) : PyObject_GetIter(o));
+}
+
+/* The next item of the simplest iterators, or 0 if it takes more than that. */
+DG_INLINE Ref find_next(PyObject *iterator) {
+    PyTypeObject *type = Py_TYPE(iterator);
+    SequenceIterator *cursor = (SequenceIterator *)iterator;
+    int64_t value;
+    if (type == &PyListIter_Type || type == &PyTupleIter_Type) {
+        PyObject *sequence = cursor->sequence;
+        if (!sequence || (size_t)cursor->index >= (size_t)Py_SIZE(sequence)) return 0;
+        return dg_new_ref(type == &PyListIter_Type ? PyList_GET_ITEM(sequence, cursor->index++)
+                                                   : PyTuple_GET_ITEM(sequence, cursor->index++));
+    }
+    return type == &PyRangeIter_Type && dg_range_step((RangeIterator *)iterator, &value) ? dg_tag_int(value) : 0;
+}
+
+static PyTypeObject *ascii_iterator_type;
+
+typedef struct {
+    PyObject_HEAD
+    PyObject *dict;
+    Py_ssize_t used, position;
+    PyObject *pair;
+    Py_ssize_t left;
+} DictIterator;
+
+typedef struct {
+    PyObject_HEAD
+    Py_ssize_t index;
+    PyObject *inner, *pair, *wide_index;
+} EnumerateIterator;
+
+typedef struct {
+    PyObject_HEAD
+    Py_ssize_t count;
+    PyObject *inners, *pair;
+} ZipIterator;
+
+/* These iterators fill their last tuple again if they can, and so drop its items. */
+DG_INLINE bool refills_quietly(PyObject *tuple) {
+    if (Py_REFCNT(tuple) != 1) return PY_MINOR_VERSION >= 12;
+    for (Py_ssize_t i = 0; i < Py_SIZE(tuple); i++)
+        if (!drops_quietly(PyTuple_GET_ITEM(tuple, i), 1)) return false;
+    return Py_SIZE(tuple) != 2 || PyTuple_GET_ITEM(tuple, 0) != PyTuple_GET_ITEM(tuple, 1);
+}
+
+/* Whether the next step of an iterator can run no Python code, even if it is the last and lets go of the source. */
+DG_INLINE bool steps_simply(PyObject *iterator) {
+    PyTypeObject *type = Py_TYPE(iterator);
+    if (type == &PyListIter_Type || type == &PyTupleIter_Type) {
+        SequenceIterator *cursor = (SequenceIterator *)iterator;
+        return !cursor->sequence || Py_REFCNT(cursor->sequence) > 2 || (size_t)cursor->index < (size_t)Py_SIZE(cursor->sequence);
+    }
+    if (type == &PyDictIterKey_Type || type == &PyDictIterValue_Type || type == &PyDictIterItem_Type) {
+        DictIterator *cursor = (DictIterator *)iterator;
+        if (!cursor->dict || cursor->used != PyDict_GET_SIZE(cursor->dict)) return false;
+        return (cursor->left > 0 || Py_REFCNT(cursor->dict) > 2) && (!cursor->pair || refills_quietly(cursor->pair));
+    }
+    return type == &PyRangeIter_Type || type == ascii_iterator_type;
+}
+
+static bool steps_quietly(PyObject *iterator) {
+    if (Py_IS_TYPE(iterator, &PyEnum_Type))
+        return steps_simply(((EnumerateIterator *)iterator)->inner) && refills_quietly(((EnumerateIterator *)iterator)->pair);
+    if (!Py_IS_TYPE(iterator, &PyZip_Type)) return steps_simply(iterator);
+    ZipIterator *zip = (ZipIterator *)iterator;
+    return zip->count == 2 && steps_simply(PyTuple_GET_ITEM(zip->inners, 0)) && steps_simply(PyTuple_GET_ITEM(zip->inners, 1)) &&
+           refills_quietly(zip->pair);
+}
+
+/* Pushes the next item, or branches. */
+OPERATION(next) {
+    Ref *end = locate(f, site);
+    PyObject *iterator = boxed(f, end - 1);
+    Unit *unit = PyGen_CheckExact(iterator) ? resumable(ts, iterator, DG_NONE) : NULL;
+    if (unit) {
+        PySendResult outcome = resume(ts, iterator, unit, DG_NONE, f, end);
+        if (outcome == PYGEN_RETURN) release(f, *end);
+        return outcome == PYGEN_NEXT ? go_on(ts, f, site, end + 1) : outcome == PYGEN_RETURN ? 1 : DG_FAILED;
+    }
+    if ((*end = find_next(iterator))) return 0;
+    bool is_quiet = steps_quietly(iterator);
+    if (!is_quiet) sync_frames(f);
+    /* A generator expression's argument is not checked, if somebody calls its code as a function. */
+    iternextfunc step = Py_TYPE(iterator)->tp_iternext;
+    PyObject *item = step ? step(iterator) : PyErr_Format(PyExc_TypeError, "'%.200s' object is not an iterator", Py_TYPE(iterator)->tp_name);
+    if (item) return *end = dg_steal(item), is_quiet ? 0 : go_on(ts, f, site, end + 1);
+    if (!PyErr_Occurred()) return 1;
+    return PyErr_ExceptionMatches(PyExc_StopIteration) ? (PyErr_Clear(), 1) : DG_FAILED;
+}

@@ -1,0 +1,146 @@
+/* Arithmetic, comparison and truth. */
+
+enum { INPLACE = NB_INPLACE_ADD - NB_ADD };
+
+static PyObject *power(PyObject *a, PyObject *b) { return PyNumber_Power(a, b, Py_None); }
+static PyObject *power_in_place(PyObject *a, PyObject *b) { return PyNumber_InPlacePower(a, b, Py_None); }
+
+/* In the order of BINARY_OP's argument. */
+static const binaryfunc binary_operators[] = {
+    PyNumber_Add, PyNumber_And, PyNumber_FloorDivide, PyNumber_Lshift, PyNumber_MatrixMultiply, PyNumber_Multiply,
+    PyNumber_Remainder, PyNumber_Or, power, PyNumber_Rshift, PyNumber_Subtract, PyNumber_TrueDivide, PyNumber_Xor,
+    PyNumber_InPlaceAdd, PyNumber_InPlaceAnd, PyNumber_InPlaceFloorDivide, PyNumber_InPlaceLshift,
+    PyNumber_InPlaceMatrixMultiply, PyNumber_InPlaceMultiply, PyNumber_InPlaceRemainder, PyNumber_InPlaceOr,
+    power_in_place, PyNumber_InPlaceRshift, PyNumber_InPlaceSubtract, PyNumber_InPlaceTrueDivide, PyNumber_InPlaceXor,
+};
+
+DG_INLINE bool compute_ints(int operator, int64_t a, int64_t b, int64_t *result) {
+    switch (operator) {
+    case NB_ADD: return !__builtin_add_overflow(a, b, result);
+    case NB_SUBTRACT: return !__builtin_sub_overflow(a, b, result);
+    case NB_MULTIPLY: return !__builtin_mul_overflow(a, b, result);
+    case NB_FLOOR_DIVIDE: return dg_int_floor_divide(a, b, result);
+    case NB_REMAINDER: return dg_int_remainder(a, b, result);
+    case NB_LSHIFT: return dg_int_shift_left(a, b, result);
+    case NB_RSHIFT: return dg_int_shift_right(a, b, result);
+    case NB_AND: return *result = a & b, true;
+    case NB_OR: return *result = a | b, true;
+    case NB_XOR: return *result = a ^ b, true;
+    default: return false;
+    }
+}
+
+DG_INLINE bool compute_floats(int operator, double a, double b, double *result) {
+    switch (operator) {
+    case NB_ADD: return *result = a + b, true;
+    case NB_SUBTRACT: return *result = a - b, true;
+    case NB_MULTIPLY: return *result = a * b, true;
+    case NB_TRUE_DIVIDE: return b != 0 && (*result = a / b, true);
+    default: return false;
+    }
+}
+
+/* `text += more` grows the string in place if the variable's reference is the only one, so a loop of them is linear. */
+static int concatenate(Frame *f, Site *site, Ref *end) {
+    uint32_t target = site->argument >> 8;
+    PyObject *text = OPERAND(2), *more = OPERAND(1);
+    Ref *variable = target ? &dg_slots(f)[target - 1] : NULL;
+    if (variable && *variable == (Ref)text && text != more) {
+        replace_slot(f, end - 2, *variable);
+        *variable = DG_NULL;
+    }
+    text = take(f, end - 2);
+    PyUnicode_Append(&text, more);
+    return text ? give(f, end, 2, dg_steal(text)) : DG_FAILED;
+}
+
+/* The argument is the operator, and above it 1 + the local that the result will be stored in. */
+OPERATION(binary) {
+    Ref *end = locate(f, site), a = end[-2], b = end[-1];
+    int written = site->argument & 0xff, operator = written >= INPLACE ? written - INPLACE : written;
+    int64_t i, j, whole;
+    double x, y, real;
+    bool are_ints = as_int(a, &i) && as_int(b, &j);
+    if (are_ints && compute_ints(operator, i, j, &whole)) return give(f, end, 2, int_ref(whole));
+    if ((!are_ints || operator == NB_TRUE_DIVIDE) && as_real(a, &x) && as_real(b, &y) && compute_floats(operator, x, y, &real))
+        return give(f, end, 2, float_ref(real));
+    if (operator == NB_ADD && is_text(a) && is_text(b)) return concatenate(f, site, end);
+    sync_frames(f);
+    return finish(ts, f, site, 2, binary_operators[written](OPERAND(2), OPERAND(1)));
+}
+
+OPERATION(unary) {
+    static const unaryfunc operators[] = {PyNumber_Negative, PyNumber_Positive, PyNumber_Invert};
+    Ref *end = escape(f, site);
+    return finish(ts, f, site, 1, operators[site->argument](OPERAND(1)));
+}
+
+/* The truth of the top operand, or -1 after an error. */
+DG_INLINE int truth_of_top(Frame *f, Ref *end) {
+    Ref v = end[-1];
+    if (dg_is_number(v)) return dg_is_int(v) ? v != dg_tag_int(0) : dg_untag_float(v) != 0;
+    PyObject *o = dg_object(v);
+    int truth = o == Py_True ? 1 : o == Py_False ? 0 : find_truth(o);
+    if (DG_LIKELY(truth >= 0)) return truth;
+    sync_frames(f);
+    return PyObject_IsTrue(o);
+}
+
+DG_INLINE int give_truth(Frame *f, Ref *end, uint32_t count, int truth, bool negated) {
+    if (truth < 0) return drop(f, end, count), DG_FAILED;
+    return give(f, end, count, dg_bool(truth != negated));
+}
+
+OPERATION(not) {
+    Ref *end = locate(f, site);
+    return give_truth(f, end, 1, truth_of_top(f, end), true);
+}
+
+OPERATION(to_bool) {
+    Ref *end = locate(f, site);
+    return give_truth(f, end, 1, truth_of_top(f, end), false);
+}
+
+/* The argument says whether to keep the operand. */
+OPERATION(test) {
+    Ref *end = locate(f, site);
+    int truth = truth_of_top(f, end);
+    if (!site->argument) drop(f, end, 1);
+    return truth;
+}
+
+OPERATION(test_none) {
+    Ref *end = locate(f, site);
+    bool is_none = (end[-1] | DG_LENT) == DG_NONE;
+    drop(f, end, 1);
+    return is_none;
+}
+
+/* The argument is the comparison, with a bit above it that asks for a bool. */
+OPERATION(compare) {
+    Ref *end = locate(f, site);
+    int comparison = site->argument & 7, truth = find_order(end[-2], end[-1], comparison);
+    if (truth >= 0) return give(f, end, 2, dg_bool(truth));
+    sync_frames(f);
+    PyObject *result = PyObject_RichCompare(OPERAND(2), OPERAND(1), comparison);
+    if (result && site->argument & 8 && !PyBool_Check(result)) {
+        drop(f, end, 2);
+        truth = PyObject_IsTrue(result);
+        Py_SETREF(result, new_bool(truth));
+    }
+    return finish(ts, f, site, 2, result);
+}
+
+OPERATION(is) {
+    Ref *end = locate(f, site);
+    return give_truth(f, end, 2, boxed(f, end - 2) == boxed(f, end - 1), site->argument);
+}
+
+OPERATION(contains) {
+    Ref *end = locate(f, site);
+    int truth = find_membership(end[-2], boxed(f, end - 1));
+    if (truth >= 0) return give_truth(f, end, 2, truth, site->argument);
+    sync_frames(f);
+    truth = PySequence_Contains(OPERAND(1), OPERAND(2));
+    return finish(ts, f, site, 2, new_bool(truth < 0 ? truth : truth != (int)site->argument));
+}
