@@ -78,7 +78,9 @@ built_in_shapes! {
     STRING "string" Form::Array(Element::Unit);
     BIG_INT "big_int" Form::Array(Element::Byte);
     RATIO "ratio" Form::Array(Element::Value);
+    /// A complex number with exact parts, and one whose parts are floats.
     COMPLEX "complex" Form::Array(Element::Value);
+    FLOAT_COMPLEX "float_complex" Form::Array(Element::Value);
     PORT "port" Form::Array(Element::Value);
     /// An error object: its kind, its message and its irritants.
     CONDITION "condition" Form::Array(Element::Value);

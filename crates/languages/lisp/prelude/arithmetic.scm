@@ -3,9 +3,10 @@
 ;;; Small integers and doubles are handled in line. The rest goes to procedures that keep exact and inexact results
 ;;; apart, and narrow what the runtime gives back, so that the optimizer learns which kinds a program can meet.
 
-(define-inline (number? object) (%is:int+big_int+ratio+float+complex object))
+(define-inline (number? object) (%is:int+big_int+ratio+float+complex+float_complex object))
 (define complex? number?)
 (define-inline (real? object) (%is:int+big_int+ratio+float object))
+(define-inline (%non-real? object) (%is:complex+float_complex object))
 (define-inline (exact-integer? object) (%is:int+big_int object))
 (define-inline (%exact-real? object) (%is:int+big_int+ratio object))
 (define-inline (rational? object) (or (%exact-real? object) (and (%is:float object) (%finite? object))))
@@ -15,8 +16,10 @@
 
 (define-inline (%finite? float) (%float:lt (%float:abs float) +inf.0))
 
-(define-inline (exact? z) (if (%is:complex z) (%exact-real? (real-part z)) (%exact-real? (%number 'exact? z))))
-(define-inline (inexact? z) (not (exact? (%number 'inexact? z))))
+(define-inline (%inexact? object) (%is:float+float_complex object))
+(define-inline (%exact? object) (%is:int+big_int+ratio+complex object))
+(define-inline (exact? z) (%exact? (%number 'exact? z)))
+(define-inline (inexact? z) (%inexact? (%number 'inexact? z)))
 
 (define-syntax %any-float-part?
   (syntax-rules ()
@@ -43,12 +46,14 @@
       (%compute exact-integer? operation a b)
       (%compute %exact-real? operation a b)))
 
-(define-cold (%inexact-operation operation a b)
-  (%number operation a)
-  (%number operation b)
-  (cond ((or (%is:complex a) (%is:complex b)) (%compute number? operation a b))
-        ((or (%is:float a) (%is:float b)) (%compute %is:float operation a b))
-        (else (%unreachable))))
+;; For all but two exact real numbers.
+(define-cold (%general-operation operation a b)
+  (let ((a (%number operation a)) (b (%number operation b)))
+    (cond ((or (%is:float_complex a) (%is:float_complex b)) (%compute %inexact? operation a b))
+          ((or (%is:complex a) (%is:complex b))
+           (if (or (%is:float a) (%is:float b)) (%compute %inexact? operation a b) (%compute %exact? operation a b)))
+          ((or (%is:float a) (%is:float b)) (%compute %is:float operation a b))
+          (else (%unreachable)))))
 
 ;;; Exactness
 
@@ -56,7 +61,7 @@
   (cond ((%is:float x) x) ((%is:int x) (%int->float x)) (else (%cold) (%rust:lisp_to_float x))))
 
 (define-inline (inexact z)
-  (if (%is:complex z) (%compute %is:complex 'inexact z 0) (%float-of (%number 'inexact z))))
+  (if (%non-real? z) (%compute %is:float_complex 'inexact z 0) (%float-of (%number 'inexact z))))
 
 (define-inline (exact z)
   (cond ((%exact-real? z) z)
@@ -64,36 +69,41 @@
         (else (%to-exact z))))
 
 (define-cold (%to-exact z)
-  (if (%is:complex z) (%compute number? 'exact z 0) (%compute %exact-real? 'exact (%number 'exact z) 0)))
+  (if (%non-real? z) (%compute %exact? 'exact z 0) (%compute %exact-real? 'exact (%number 'exact z) 0)))
 
 (define exact->inexact inexact)
 (define inexact->exact exact)
 
 ;;; Sums, differences and products
 
-;; `exact` and `inexact` are the procedures for what is not done in line.
+;; `general` is the procedure for all but two exact real numbers.
 (define-syntax %arithmetic
   (syntax-rules ()
-    ((_ name a b int-operation overflows? float-operation exact inexact)
+    ((_ name a b int-operation overflows? float-operation general)
      (cond ((and (%is:int a) (%is:int b))
-            (if (overflows? a b) (%integer-operation 'name a b) (int-operation a b)))
+            (if (overflows? a b) (%exact-operation 'name a b) (int-operation a b)))
            ((and (%is:float a) (%is:int+float b))
-            (if (%is:float b) (float-operation a b) (float-operation a (%int->float b))))
-           ((and (%is:float b) (%is:int a)) (float-operation (%int->float a) b))
-           ((and (%exact-real? a) (%exact-real? b)) (exact 'name a b))
-           (else (inexact 'name a b))))))
+            (if (%is:float b) (float-operation a b) (float-operation a (%promoted b))))
+           ((and (%is:float b) (%is:int a)) (float-operation (%promoted a) b))
+           ((and (%exact-real? a) (%exact-real? b)) (%exact-operation 'name a b))
+           (else (general 'name a b))))))
+
+;; An integer seldom meets a double, unless it is written out.
+(define-inline (%promoted integer)
+  (unless (%constant? integer) (%cold))
+  (%int->float integer))
 
 (define-folding +
-  (%operation + (a b) (%arithmetic + a b %int:add %int:add_overflows %float:add %exact-operation %inexact-operation)
+  (%operation + (a b) (%arithmetic + a b %int:add %int:add_overflows %float:add %general-operation)
     (() 0)
     ((z) (%number '+ z))))
 
 (define-folding -
-  (%operation - (a b) (%arithmetic - a b %int:sub %int:sub_overflows %float:sub %exact-operation %inexact-operation)
+  (%operation - (a b) (%arithmetic - a b %int:sub %int:sub_overflows %float:sub %general-operation)
     ((z) (if (%is:float z) (%float:neg z) (- 0 z)))))
 
 (define-folding *
-  (%operation * (a b) (%arithmetic * a b %int:mul %int:mul_overflows %float:mul %exact-operation %inexact-operation)
+  (%operation * (a b) (%arithmetic * a b %int:mul %int:mul_overflows %float:mul %general-operation)
     (() 1)
     ((z) (%number '* z))))
 
@@ -102,7 +112,7 @@
     (cond ((and (%is:float b) (%is:int+float a)) (%float:div (%float-of a) b))
           ((and (%is:float a) (%is:int b) (not (%int:eq b 0))) (%float:div a (%int->float b)))
           ((and (%exact-real? a) (%exact-real? b)) (%divide-exactly a b))
-          (else (%inexact-operation '/ a b)))
+          (else (%general-operation '/ a b)))
     ((z) (/ 1 z))))
 
 (define (%divide-exactly a b)
@@ -120,8 +130,8 @@
   (syntax-rules ()
     ((_ name a b int-test float-test otherwise)
      (cond ((and (%is:int a) (%is:int b)) (int-test a b))
-           ((and (%is:float a) (%fits-float? b)) (float-test a (%float-of b)))
-           ((and (%is:float b) (%is:int a) (%fits-float? a)) (float-test (%int->float a) b))
+           ((and (%is:float a) (%fits-float? b)) (float-test a (if (%is:float b) b (%promoted b))))
+           ((and (%is:float b) (%is:int a) (%fits-float? a)) (float-test (%promoted a) b))
            (else (float-test (otherwise 'name a b) 0.0))))))
 
 (define-inline (%fits-float? x)
@@ -130,7 +140,7 @@
 (define-cold (%compare who a b) (%rust:lisp_compare (%real who a) (%real who b)))
 
 (define-cold (%compare-complex who a b)
-  (if (or (%is:complex a) (%is:complex b))
+  (if (or (%non-real? a) (%non-real? b))
       (if (and (%rust:lisp_equal (%number who a) (%number who b) #t) (not (nan? a))) 0.0 1.0)
       (%rust:lisp_compare (%number who a) (%number who b))))
 

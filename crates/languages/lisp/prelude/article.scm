@@ -38,7 +38,7 @@
 (define-syntax %article-arithmetic
   (syntax-rules ()
     ((_ name a b int-operation overflows? float-operation)
-     (%arithmetic name a b int-operation overflows? float-operation %exact-operation %mixed-operation))))
+     (%arithmetic name a b int-operation overflows? float-operation %mixed-operation))))
 
 (define-folding lisp:+
   (%operation lisp:+ (a b) (%article-arithmetic + a b %int:add %int:add_overflows %float:add) (() 0) ((z) (+ (%as-number z)))))
@@ -54,11 +54,11 @@
          (let ((a (%as-number a)) (b (%as-number b)))
            (if (and (%exact-real? a) (%exact-real? b)) (%exact-operation operation a b) (%mixed-operation operation a b))))
         ((and (eq? operation '+) (list? a) (list? b)) (append a b))
-        ((and (eq? operation '+) (symbol? a) (symbol? b)) (string->symbol (%join (symbol->string a) (symbol->string b))))
+        ((and (eq? operation '+) (symbol? a) (symbol? b)) (string->symbol (%rust:lisp_phrase a b "")))
         ((and (eq? operation '*) (%is:int b) (or (symbol? a) (list? a))) (%repeat a b))
         ((and (eq? operation '*) (%is:int a) (or (symbol? b) (list? b))) (%repeat b a))
-        ((and (real? a) (real? b)) (%inexact-operation operation (%python-float operation a) (%python-float operation b)))
-        (else (%inexact-operation operation a b))))
+        ((and (real? a) (real? b)) (%general-operation operation (%python-float operation a) (%python-float operation b)))
+        (else (%general-operation operation a b))))
 
 (define (%repeat sequence count)
   (cond ((not (%true? sequence)) sequence)
@@ -81,7 +81,7 @@
 
 (define-cold (%true-quotient a b)
   (cond ((zero? (%number '/ b)) (%fail '/ "division by zero" (%the:unset)))
-        ((or (%is:ratio+complex a) (%is:ratio+complex b)) (/ a b))
+        ((or (%is:ratio+complex+float_complex a) (%is:ratio+complex+float_complex b)) (/ a b))
         ((and (exact-integer? a) (exact-integer? b))
          (if (eq? a 0) (if (negative? b) -0.0 0.0) (%large-float '/ (/ a b))))
         (else (%float:div (%python-float '/ a) (%python-float '/ b)))))

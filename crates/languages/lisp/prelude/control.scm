@@ -43,7 +43,7 @@
     (if (if has-rest? (%int:le count given) (%int:eq count given)) items (%wrong-values count result))))
 
 (define-failure (%wrong-values count result)
-  (%fail #f (%join "expected " (number->string count) " values, got") (%values->list result)))
+  (%fail #f (%rust:lisp_phrase "expected " count " values, got") (length (%values->list result))))
 
 ;;; The dynamic environment: these two variables and `%handlers`
 

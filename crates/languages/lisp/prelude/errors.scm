@@ -102,7 +102,7 @@
 
 (define-failure (%bad-index who index length)
   (if (exact-integer? index)
-      (%fail who (%join "the length is " (%rust:lisp_number_to_string length 10) ", so there is no index") index)
+      (%fail who (%rust:lisp_phrase "the length is " length ", so there is no index") index)
       (%fail who "expected an exact integer as the index, got" index)))
 
 (define-inline (%check-range who start end length)

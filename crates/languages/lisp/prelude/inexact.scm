@@ -1,14 +1,17 @@
 ;;; Powers, transcendental functions and complex numbers.
 
-(define-inline (real-part z) (if (%is:complex z) (%compute real? 'real-part z 0) (%number 'real-part z)))
-(define-inline (imag-part z) (if (%is:complex (%number 'imag-part z)) (%compute real? 'imag-part z 0) 0))
+(define-inline (real-part z) (if (%non-real? z) (%part 'real-part z) (%number 'real-part z)))
+(define-inline (imag-part z) (if (%non-real? (%number 'imag-part z)) (%part 'imag-part z) 0))
+(define-inline (%part name z) (if (%is:complex z) (%compute %exact-real? name z 0) (%compute %is:float name z 0)))
 
 (define (make-rectangular x y)
-  (%compute number? 'make-rectangular (%real 'make-rectangular x) (%real 'make-rectangular y)))
+  (if (and (%exact-real? x) (%exact-real? y))
+      (%compute %exact? 'make-rectangular x y)
+      (%compute %inexact? 'make-rectangular (%real 'make-rectangular x) (%real 'make-rectangular y))))
 
 (define (make-polar length angle) (%compute number? 'make-polar (%real 'make-polar length) (%real 'make-polar angle)))
 
-(define-inline (%inexact-complex x y) (%compute %is:complex 'make-rectangular (%float-of x) (%float-of y)))
+(define-inline (%inexact-complex x y) (%compute %is:float_complex 'make-rectangular (%float-of x) (%float-of y)))
 
 (define (magnitude z)
   (cond ((real? (%number 'magnitude z)) (abs z))
@@ -21,7 +24,7 @@
 
 (define-inline (sqrt z)
   (cond ((and (%is:float z) (not (%float:lt z 0.0))) (%float:sqrt z))
-        ((%is:float+complex z) (%complex-root z))
+        ((%is:float+complex+float_complex z) (%complex-root z))
         (else (%root-of-exact (%number 'sqrt z)))))
 
 (define (%root-of-exact x) (if (negative? x) (make-rectangular 0 (%exact-root (- x))) (%exact-root x)))
@@ -72,14 +75,14 @@
 
 (define-syntax %transcendental
   (syntax-rules ()
-    ((_ name z primitive formula) (if (%is:complex z) formula (primitive (%float-of (%number 'name z)))))))
+    ((_ name z primitive formula) (if (%non-real? z) formula (primitive (%float-of (%number 'name z)))))))
 
 (define (exp z) (%transcendental exp z %rust:lisp_exp (%complex-exp z)))
 (define (sin z) (%transcendental sin z %rust:lisp_sin (/ (- (%turn z) (%turn (- z))) +2i)))
 (define (cos z) (%transcendental cos z %rust:lisp_cos (/ (+ (%turn z) (%turn (- z))) 2)))
 (define (tan z) (%transcendental tan z %rust:lisp_tan (/ (sin z) (cos z))))
 
-(define (%complex-exp z) (make-polar (%rust:lisp_exp (%float-of (real-part z))) (imag-part z)))
+(define (%complex-exp z) (%compute %inexact? 'make-polar (%rust:lisp_exp (%float-of (real-part z))) (imag-part z)))
 (define (%turn z) (%complex-exp (* +i z)))
 
 (define log

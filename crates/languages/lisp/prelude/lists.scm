@@ -10,11 +10,11 @@
 
 (define-inline (eqv? a b)
   (or (%same? a b)
-      (and (%is:float+big_int+ratio+complex b) (%is:float+big_int+ratio+complex a) (%rust:lisp_equal a b #f))))
+      (and (%is:float+big_int+ratio+complex+float_complex b) (%is:float+big_int+ratio+complex+float_complex a) (%rust:lisp_equal a b #f))))
 
 (define-inline (equal? a b) (or (%same? a b) (and (%has-parts? b) (%has-parts? a) (%rust:lisp_equal a b #f))))
 
-(define-inline (%has-parts? object) (or (%is:pair+string+bytes+float+big_int+ratio+complex object) (vector? object)))
+(define-inline (%has-parts? object) (or (%is:pair+string+bytes+float+big_int+ratio+complex+float_complex object) (vector? object)))
 
 (define-inline boolean=? (%comparison boolean=? (a b) (eq? (%boolean 'boolean=? a) (%boolean 'boolean=? b))))
 (define-inline symbol=? (%comparison symbol=? (a b) (eq? (%symbol 'symbol=? a) (%symbol 'symbol=? b))))
@@ -68,15 +68,16 @@
 
 (define-inline (list . items) items)
 
-;; The length of a proper list, or else -1. A second pointer at half the speed meets the first in a cycle.
+;; The length of a proper list, or else -1. Only a long one is checked for a cycle, by a second pointer at half the speed.
 (define (%proper-length list)
-  (let loop ((fast list) (slow list) (count 0))
-    (if (pair? fast)
-        (let ((next (%cdr fast)))
-          (cond ((not (pair? next)) (if (null? next) (%int:add count 1) -1))
-                ((eq? next slow) -1)
-                (else (loop (%cdr next) (cdr slow) (%int:add count 2)))))
-        (if (null? fast) count -1))))
+  (define (carefully fast slow count)
+    (cond ((not (pair? fast)) (if (null? fast) count -1))
+          ((eq? (%cdr fast) slow) -1)
+          (else (carefully (%cdr fast) (if (%int:eq (%int:and count 1) 0) slow (cdr slow)) (%int:add count 1)))))
+  (let loop ((rest list) (count 0))
+    (cond ((not (pair? rest)) (if (null? rest) count -1))
+          ((%int:lt count 100000) (loop (%cdr rest) (%int:add count 1)))
+          (else (%cold) (carefully rest rest count)))))
 
 (define-inline (list? object) (%int:le 0 (%proper-length object)))
 

@@ -46,7 +46,7 @@
               (%rust:lisp_decode (%written 'get-output-string 6 "expected a textual output port, got" port))))
 
 (define-inline (%on-file who path result)
-  (if (%is:unset result) (%signal 'file who (%join (%rust:lisp_problem) ":") path) result))
+  (if (%is:unset result) (%signal 'file who (%rust:lisp_phrase (%rust:lisp_problem) ":" "") path) result))
 
 (define (%open-file who path flags) (%on-file who path (%rust:lisp_open_file flags (%string who path))))
 

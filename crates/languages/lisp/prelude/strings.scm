@@ -120,8 +120,6 @@
   (%range-lambda string-fill! (string char) (%string string start end)
     (%for (index start end) (%set:string string index (%code 'string-fill! char)))))
 
-(define-inline (%join . strings) (%rust:lisp_join_strings strings))
-
 (define (string-append . strings)
   (do ((rest strings (%cdr rest))) ((not (pair? rest)) (%rust:lisp_join_strings strings))
     (%string 'string-append (%car rest))))

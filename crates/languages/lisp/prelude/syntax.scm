@@ -57,7 +57,7 @@
            (if (%is? shape record) (%set-field! shape field record value) (%wrong-record 'set 'name record))))))))
 
 (define-failure (%wrong-record who type object)
-  (%fail who (%join "expected a record of type " (symbol->string type) ", got") object))
+  (%fail who (%rust:lisp_phrase "expected a record of type " type ", got") object))
 
 (define-inline (%new-identity) (%new:bytes 0 0))
 

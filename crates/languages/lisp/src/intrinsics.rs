@@ -11,6 +11,8 @@ pub enum Intrinsic {
     Not,
     Same,
     Callable,
+    /// Whether lowering knows its operand to be a constant.
+    IsConstant,
     /// `(%is:int+float x)`
     HasShape(Set),
     /// `(%the:eof)`
@@ -69,6 +71,7 @@ impl Intrinsic {
         Some(match name.split_once(':').unwrap_or((name, "")) {
             ("not", "") => Not,
             ("same?", "") => Same,
+            ("constant?", "") => IsConstant,
             ("callable?", "") => Callable,
             ("is", shapes) => HasShape(Set::built_in(&shapes.split('+').map(shape).collect::<Option<Vec<_>>>()?)),
             ("the", name) => Singleton(shape(name)?),

@@ -249,6 +249,6 @@ impl Analysis<'_> {
 /// A cold function that returns is the slow path of some arithmetic. It is cloned for the kinds of numbers that it is
 /// given, or one site's ratio would become a possible result at all the others.
 fn number_kinds(shapes: Set) -> Set {
-    const NUMBERS: Set = Set::built_in(&[Shape::INT, Shape::FLOAT, Shape::RATIO, Shape::COMPLEX]);
+    const NUMBERS: Set = Set::built_in(&[Shape::INT, Shape::FLOAT, Shape::RATIO, Shape::COMPLEX, Shape::FLOAT_COMPLEX]);
     Some(shapes.built_in_common(NUMBERS)).filter(|kinds| !kinds.is_empty()).unwrap_or(Set::ALL)
 }

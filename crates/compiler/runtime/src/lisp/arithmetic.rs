@@ -13,7 +13,8 @@ use crate::value::{MAX_INT, MIN_INT};
 use crate::{Machine, Primitive, Shape, Value};
 
 const NUMBER_OR_UNSET: &[Shape] =
-    &[Shape::INT, Shape::BIG_INT, Shape::RATIO, Shape::FLOAT, Shape::COMPLEX, Shape::UNSET];
+    &[Shape::UNSET, Shape::INT, Shape::FLOAT, Shape::BIG_INT, Shape::RATIO, Shape::COMPLEX, Shape::FLOAT_COMPLEX];
+pub const NUMBERS: &[Shape] = NUMBER_OR_UNSET.split_at(1).1;
 
 /// Makes the table, with a primitive for each function of doubles.
 macro_rules! with_float_functions {
@@ -47,7 +48,9 @@ with_float_functions! {
 
 pub fn to_number(value: Value) -> Number {
     match value.shape() {
-        Shape::COMPLEX => Number { real: to_real(value.get(0)), imaginary: to_real(value.get(1)) },
+        Shape::COMPLEX | Shape::FLOAT_COMPLEX => {
+            Number { real: to_real(value.get(0)), imaginary: to_real(value.get(1)) }
+        }
         _ => to_real(value).into(),
     }
 }
@@ -82,7 +85,7 @@ pub trait NumberStore {
             return real;
         }
         let imaginary = self.real(&number.imaginary);
-        self.of_two(Shape::COMPLEX, [real, imaginary])
+        self.of_two(if number.real.is_exact() { Shape::COMPLEX } else { Shape::FLOAT_COMPLEX }, [real, imaginary])
     }
 
     fn real(&mut self, real: &Real) -> Self::Stored {

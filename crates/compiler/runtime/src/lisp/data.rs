@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use rustc_hash::FxHashMap;
 
-use super::arithmetic::to_number;
+use super::arithmetic::{NUMBERS, to_number};
 use crate::primitive::primitive;
 use crate::{Machine, Primitive, Shape, Value};
 
@@ -35,7 +35,9 @@ fn lisp_equal(_: &mut Machine, mut left: Value, mut right: Value, is_numeric: bo
                     (left, right) = if one.0 == other.0 { (one.1, other.1) } else { (one.0, other.0) };
                     continue;
                 }
-                Shape::VECTOR | Shape::RATIO | Shape::COMPLEX if left.length() == right.length() => {
+                Shape::VECTOR | Shape::RATIO | Shape::COMPLEX | Shape::FLOAT_COMPLEX
+                    if left.length() == right.length() =>
+                {
                     steps += left.length();
                     let elements = left.values().iter().copied().zip(right.values().iter().copied());
                     pending.extend(elements.filter(|(one, other)| one != other).rev());
@@ -56,7 +58,7 @@ fn lisp_equal(_: &mut Machine, mut left: Value, mut right: Value, is_numeric: bo
 fn is_same_number(left: Value, right: Value) -> bool {
     let number = |value: Value| match value.shape() {
         Shape::FALSE | Shape::TRUE => Some(i64::from(value == Value::TRUE).into()),
-        Shape::INT | Shape::FLOAT | Shape::BIG_INT | Shape::RATIO | Shape::COMPLEX => Some(to_number(value)),
+        shape if NUMBERS.contains(&shape) => Some(to_number(value)),
         _ => None,
     };
     number(left).zip(number(right)).is_some_and(|(left, right)| {

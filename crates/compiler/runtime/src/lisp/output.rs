@@ -20,6 +20,7 @@ pub(crate) static PRIMITIVES: &[Primitive] = &[
     primitive!(lisp_is_at_line_start() -> bool),
     primitive!(lisp_problem() -> Value).allocates().gives(&[Shape::STRING]),
     primitive!(lisp_message(who: Value, problem: Value) -> Value).allocates().gives(&[Shape::STRING]),
+    primitive!(lisp_phrase(start: Value, middle: Value, end: Value) -> Value).allocates().gives(&[Shape::STRING]),
     primitive!(lisp_bad_call(callee: Value, given: i64, expected: i64) -> Value).allocates().gives(&[Shape::STRING]),
     primitive!(lisp_fault(message: Value, culprit: Value) -> Never),
     primitive!(lisp_uncaught(raised: Value) -> Never),
@@ -113,6 +114,12 @@ fn lisp_message(machine: &mut Machine, who: Value, problem: Value) -> Value {
     }
     let message = format!("{}: {}", displayed(machine, who), displayed(machine, problem));
     new_string(machine, &message)
+}
+
+/// Three values displayed in a row. Joining a list of strings would tell the optimizer that pairs can hold strings.
+fn lisp_phrase(machine: &mut Machine, start: Value, middle: Value, end: Value) -> Value {
+    let phrase = [start, middle, end].map(|part| displayed(machine, part)).concat();
+    new_string(machine, &phrase)
 }
 
 fn lisp_bad_call(machine: &mut Machine, callee: Value, given: i64, expected: i64) -> Value {

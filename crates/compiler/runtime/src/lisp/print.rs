@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use rustc_hash::FxHashMap;
 
 use super::Dialect;
-use super::arithmetic::to_number;
+use super::arithmetic::{NUMBERS, to_number};
 use super::number::Number;
 use super::read::{Atom, CHARACTER_NAMES, ESCAPES, is_delimiter};
 use super::strings::{characters, to_char};
@@ -105,13 +105,13 @@ impl<'a> Printer<'a> {
         let is_python = dialect == Dialect::Lisp && !self.is_source();
         match value.shape() {
             Shape::INT => self.put(format_args!("{}", value.as_int().unwrap_or_default())),
-            Shape::FLOAT | Shape::BIG_INT | Shape::RATIO | Shape::COMPLEX => {
+            shape if NUMBERS.contains(&shape) => {
                 self.text.push_str(&to_number(value).to_text(10, dialect));
             }
             Shape::TRUE => self.text.push_str(if is_python { "True" } else { "#t" }),
             Shape::FALSE => self.text.push_str(if is_python { "False" } else { "#f" }),
             Shape::EMPTY => self.text.push_str("()"),
-            shape if is_vector(shape) => self.text.push_str("#()"),
+            Shape::VECTOR => self.text.push_str("#()"),
             Shape::STRING if is_displayed => self.text.extend(characters(value)),
             Shape::STRING => drop(write_quoted(characters(value), '"', self.text)),
             Shape::CHAR if is_displayed => self.text.push(to_char(value)),
@@ -140,14 +140,10 @@ impl<'a> Printer<'a> {
     }
 }
 
-fn is_vector(shape: Shape) -> bool {
-    shape == Shape::VECTOR
-}
-
 fn child(value: Value, index: usize) -> Option<Value> {
     match value.as_pair() {
         Some((car, cdr)) => [car, cdr].get(index).copied(),
-        None if is_vector(value.shape()) || value.shape() == Shape::CONDITION => value.values().get(index).copied(),
+        None if matches!(value.shape(), Shape::VECTOR | Shape::CONDITION) => value.values().get(index).copied(),
         None => None,
     }
 }

@@ -70,6 +70,7 @@ impl Body<'_> {
                 self.ir.function[character].shapes = Set::only(Shape::CHAR);
                 character
             }
+            (Intrinsic::IsConstant, &[value]) => self.ir.bool(self.ir.function.as_constant(value).is_some()),
             (Intrinsic::Singleton(shape), []) => self.ir.constant(Const::singleton(shape)),
             (Intrinsic::Fact(fact), []) => self.ir.bool(match fact {
                 Fact::IsArticle => self.expander.dialect == Dialect::Lisp,
