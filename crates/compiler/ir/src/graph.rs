@@ -1,16 +1,29 @@
 //! Algorithms on directed graphs whose nodes are typed indices. None of them recurses, so depth is no limit.
 
 use cranelift_entity::EntityRef;
-use smallvec::SmallVec;
 
 /// A directed graph with nodes numbered from 0.
 #[derive(Debug, Clone)]
 pub struct Graph<N> {
-    successors: Vec<SmallVec<[N; 2]>>,
-    predecessors: Vec<SmallVec<[N; 2]>>,
+    successors: Lists<N>,
+    predecessors: Lists<N>,
     /// The nodes that the entry reaches, each before its successors except along back edges.
     order: Vec<N>,
     ranks: Vec<u32>,
+}
+
+/// A list for each node, all in one vector. Graphs are built so often that a vector each would show in a profile.
+#[derive(Debug, Clone)]
+struct Lists<N> {
+    items: Vec<N>,
+    extents: Vec<(u32, u32)>,
+}
+
+impl<N: EntityRef> Lists<N> {
+    fn of(&self, node: N) -> &[N] {
+        let (start, end) = self.extents[node.index()];
+        &self.items[start as usize..end as usize]
+    }
 }
 
 const UNREACHED: u32 = u32::MAX;
@@ -18,40 +31,37 @@ const UNREACHED: u32 = u32::MAX;
 impl<N: EntityRef> Graph<N> {
     /// The part of a graph of `count` nodes that `entry` reaches. An edge that is given twice counts twice.
     pub fn new<I: IntoIterator<Item = N>>(count: usize, entry: N, mut successors_of: impl FnMut(N) -> I) -> Self {
-        let mut successors = vec![SmallVec::new(); count];
-        let mut ranks = vec![UNREACHED; count];
-        let mut order = Vec::with_capacity(count);
-        let mut path = vec![(entry, 0)];
-        ranks[entry.index()] = 0;
-        successors[entry.index()] = successors_of(entry).into_iter().collect::<SmallVec<[N; 2]>>();
-        while let Some((node, visited)) = path.last_mut() {
+        let mut successors = Lists { items: Vec::with_capacity(2 * count), extents: vec![(0, 0); count] };
+        let (mut ranks, mut order) = (vec![UNREACHED; count], Vec::with_capacity(count));
+        // Each node on the way down, with the successors that it has yet to visit.
+        let (mut path, mut next) = (Vec::with_capacity(count.min(64)), Some(entry));
+        loop {
+            if let Some(node) = next.filter(|node| std::mem::replace(&mut ranks[node.index()], 0) == UNREACHED) {
+                let start = successors.items.len();
+                successors_of(node).into_iter().for_each(|target| successors.items.push(target));
+                successors.extents[node.index()] = (start as u32, successors.items.len() as u32);
+                path.push((node, start..successors.items.len()));
+            }
+            let Some((node, unvisited)) = path.last_mut() else { break };
             // The last successor is visited first, which puts the first one next in the reversed order.
-            if let Some(&next) = successors[node.index()].iter().nth_back(*visited) {
-                *visited += 1;
-                if std::mem::replace(&mut ranks[next.index()], 0) == UNREACHED {
-                    successors[next.index()] = successors_of(next).into_iter().collect();
-                    path.push((next, 0));
-                }
-            } else {
+            next = unvisited.next_back().map(|index| successors.items[index]);
+            if next.is_none() {
                 order.push(*node);
                 path.pop();
             }
         }
         order.reverse();
-        let mut predecessors = vec![SmallVec::new(); count];
-        for (rank, &node) in order.iter().enumerate() {
-            ranks[node.index()] = rank as u32;
-            successors[node.index()].iter().for_each(|next| predecessors[next.index()].push(node));
-        }
-        Self { successors, predecessors, order, ranks }
+        order.iter().zip(0..).for_each(|(node, rank)| ranks[node.index()] = rank);
+        Self { predecessors: reversed(&successors, &order), successors, order, ranks }
     }
 
     pub fn successors(&self, node: N) -> &[N] {
-        &self.successors[node.index()]
+        self.successors.of(node)
     }
 
+    /// In the order of [`Graph::order`].
     pub fn predecessors(&self, node: N) -> &[N] {
-        &self.predecessors[node.index()]
+        self.predecessors.of(node)
     }
 
     /// The reachable nodes in reverse postorder.
@@ -92,6 +102,23 @@ impl<N: EntityRef> Graph<N> {
         }
         components
     }
+}
+
+fn reversed<N: EntityRef>(successors: &Lists<N>, order: &[N]) -> Lists<N> {
+    let mut lists = Lists { items: successors.items.clone(), extents: vec![(0, 0); successors.extents.len()] };
+    successors.items.iter().for_each(|target| lists.extents[target.index()].1 += 1);
+    let mut start = 0;
+    for extent in &mut lists.extents {
+        start += std::mem::replace(extent, (start, start)).1;
+    }
+    for &node in order {
+        for target in successors.of(node) {
+            let end = &mut lists.extents[target.index()].1;
+            lists.items[*end as usize] = node;
+            *end += 1;
+        }
+    }
+    lists
 }
 
 /// Which nodes lie on every path from the entry to which others.
@@ -168,24 +195,6 @@ impl<N: EntityRef> Dominators<N> {
             a = self.parent(a).expect("the entry dominates every reachable node");
         }
         a
-    }
-
-    /// For each node, the nodes where its dominance ends: those at which a definition in it needs a phi.
-    pub fn frontiers(&self, graph: &Graph<N>) -> Vec<SmallVec<[N; 2]>> {
-        let mut frontiers = vec![SmallVec::<[N; 2]>::new(); self.parents.len()];
-        for &join in graph.order().iter().filter(|&&node| graph.predecessors(node).len() > 1) {
-            for &from in graph.predecessors(join) {
-                let mut runner = Some(from);
-                while let Some(node) = runner
-                    && runner != self.parent(join)
-                    && frontiers[node.index()].last() != Some(&join)
-                {
-                    frontiers[node.index()].push(join);
-                    runner = self.parent(node);
-                }
-            }
-        }
-        frontiers
     }
 }
 

@@ -16,19 +16,26 @@ pub struct Target {
     /// For code that is worth optimizing.
     pub thorough: OwnedTargetIsa,
     pub quick: OwnedTargetIsa,
+    /// For code that runs once, or is so large that the usual register allocator would take too long.
+    pub hasty: OwnedTargetIsa,
 }
 
 impl Target {
     pub fn new(processor: Processor, optimizes: bool) -> Result<Self, String> {
-        let quick = isa(processor, "none")?;
-        Ok(Self { thorough: if optimizes { isa(processor, "speed")? } else { quick.clone() }, quick })
+        let (quick, hasty) = (isa(processor, "none", "backtracking")?, isa(processor, "none", "single_pass")?);
+        Ok(Self {
+            thorough: if optimizes { isa(processor, "speed", "backtracking")? } else { quick.clone() },
+            quick,
+            hasty,
+        })
     }
 }
 
-fn isa(processor: Processor, level: &str) -> Result<OwnedTargetIsa, String> {
+fn isa(processor: Processor, level: &str, allocator: &str) -> Result<OwnedTargetIsa, String> {
     let mut flags = settings::builder();
     for (name, value) in [
         ("opt_level", level),
+        ("regalloc_algorithm", allocator),
         // The collector and stack traces walk the frame pointers, and the pinned register holds the machine.
         ("preserve_frame_pointers", "true"),
         ("enable_pinned_reg", "true"),

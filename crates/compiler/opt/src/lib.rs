@@ -14,6 +14,7 @@ mod lower;
 mod outcome;
 mod prune;
 mod simplify;
+mod sink;
 mod tail_calls;
 mod unbox;
 
@@ -62,6 +63,8 @@ passes! {
         "Inlines small recursive functions into themselves.";
     EARLY_EXITS "early-exits", Optimizing, inline::inline_early_exits,
         "Tests for a function's base case before calling it.";
+    SINK "sink", Optimizing, sink::sink_boxes,
+        "Boxes a float only on the paths that need the box.";
     LAYOUT "layout", WholeProgram, layout::align_fields,
         "Puts a field at the same place in all the shapes that share it.";
     LOWER "lower", Always, lower::lower,
@@ -76,7 +79,7 @@ pub const PIPELINE: &[Pass] = &[
     SPECIALIZE, GLOBALS, PRUNE, SIMPLIFY, PRUNE, INLINE,
     SPECIALIZE, GLOBALS, PRUNE, UNBOX, SIMPLIFY, INLINE,
     UNROLL, EARLY_EXITS,
-    PRUNE, LAYOUT, LOWER, UNBOX, SIMPLIFY,
+    PRUNE, LAYOUT, LOWER, UNBOX, SIMPLIFY, SINK,
 ];
 
 /// Makes a module ready for an engine.

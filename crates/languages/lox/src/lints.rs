@@ -67,7 +67,7 @@ fn undefined_names(unit: Unit, resolution: &Resolution, warnings: &mut Vec<Diagn
 }
 
 fn undefined_properties(resolution: &Resolution) -> impl Iterator<Item = Diagnostic> {
-    let defined = &resolution.defined_properties;
+    let defined = &resolution.field_names | &resolution.method_names;
     let mut undefined: Vec<_> =
         resolution.read_properties.iter().filter(|(name, _)| !defined.contains(*name)).collect();
     undefined.sort_by_key(|&(_, span)| span);

@@ -13,8 +13,9 @@ pub struct Resolution {
     pub functions: SecondaryMap<FunctionId, FunctionFacts>,
     /// Only a `this` or a `super` that is an error has none.
     pub bindings: SecondaryMap<MentionId, Option<Binding>>,
-    /// The names of the methods, and of the fields that are set anywhere.
-    pub defined_properties: FxHashSet<Box<str>>,
+    /// The names that any assignment sets on an instance, and those that any class has as methods.
+    pub field_names: FxHashSet<Box<str>>,
+    pub method_names: FxHashSet<Box<str>>,
     /// The name of each property that is read, and the first place where it is.
     pub read_properties: FxHashMap<Box<str>, Span>,
 }

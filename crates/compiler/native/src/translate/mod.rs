@@ -25,6 +25,10 @@ use crate::roots::{self, Collects, Roots};
 use crate::stubs::{self, Stub};
 use crate::unit::Callee;
 
+/// Past these, the time of the usual register allocator grows much faster than the function.
+const MOST_VALUES: usize = 20_000;
+const MOST_LOOPS: usize = 500;
+
 const UNREACHABLE: TrapCode = TrapCode::unwrap_user(1);
 
 /// Writes `func` into `clif`, and chooses how hard Cranelift should work on it.
@@ -58,8 +62,15 @@ pub fn function<'t>(
         function[block].insts.iter().for_each(|&value| translator.inst(value));
         translator.exit(block);
     }
-    let runs_once = func == shared.module.entry && !graph.order().iter().any(|&block| graph.is_loop_header(block));
-    let isa = if runs_once || function.hint == Hint::Cold { &shared.target.quick } else { &shared.target.thorough };
+    let loops = graph.order().iter().filter(|&&block| graph.is_loop_header(block)).count();
+    let isa =
+        if (func == shared.module.entry && loops == 0) || function.values.len() > MOST_VALUES || loops > MOST_LOOPS {
+            &shared.target.hasty
+        } else if function.hint == Hint::Cold {
+            &shared.target.quick
+        } else {
+            &shared.target.thorough
+        };
     (translator.out.finish(), &**isa)
 }
 

@@ -2,8 +2,8 @@
 
 use cranelift_entity::EntityRef;
 use dragoman_ir::{
-    Binary, Block, Effect, Element, Exit, Field, Function, Inst, Op, Primitive, Scoped, Set, Shape, Trait, Type, Unary,
-    Value,
+    Binary, Block, Const, Effect, Element, Exit, Field, Function, Inst, Op, Primitive, Scoped, Set, Shape, Trait, Type,
+    Unary, Value,
 };
 
 use super::cells::Place;
@@ -73,7 +73,9 @@ impl Analysis<'_> {
             let inst = &function[value];
             let args: Sets = inst.args.iter().map(|&arg| pass.shapes(arg)).collect();
             let (shapes, plan) = self.inst(function, value, &args);
-            pass.facts.plans.extend(plan.map(|plan| (value, plan)));
+            if let Some(plan) = plan {
+                pass.facts.plans.insert(value, plan);
+            }
             // What an earlier analysis found is still true.
             let shapes = self.within(shapes, inst.shapes);
             let known = &mut pass.facts.values[value.index()];
@@ -206,13 +208,28 @@ impl Analysis<'_> {
 }
 
 fn branch(pass: &mut Pass, function: &Function, condition: Value, [yes, no]: [Block; 2]) {
-    for (truth, target) in [(true, yes), (false, no)] {
-        let outcome = pass.shapes(condition).built_in_common(Set::of_truth(truth));
-        match pass.facts.plans.get(&condition) {
-            Some(&Plan::Split(having, lacking)) if !outcome.is_empty() => {
-                reach(pass, target, function[condition].args[0], if truth { having } else { lacking });
-            }
-            _ => reach(pass, target, condition, outcome),
+    let (inst, outcomes) = (&function[condition], pass.shapes(condition));
+    let split = match (inst.op, pass.facts.plans.get(&condition)) {
+        (Op::Unary(Unary::Not), _) => return branch(pass, function, inst.args[0], [no, yes]),
+        (_, Some(&Plan::Split(having, lacking))) => Some((inst.args[0], having, lacking)),
+        (Op::Binary(Binary::Eq), _) if function[inst.args[0]].ty == Type::Any => {
+            let is_singleton = |value: Value| {
+                matches!(function.as_constant(value), Some(Const::NIL | Const::EMPTY | Const::UNSET | Const::Bool(_)))
+            };
+            [(inst.args[0], inst.args[1]), (inst.args[1], inst.args[0])]
+                .into_iter()
+                .find(|&(_, other)| is_singleton(other))
+                .map(|(value, other)| {
+                    let (shapes, singleton) = (pass.shapes(value), function[other].shapes);
+                    (value, shapes.built_in_common(singleton), shapes.without(singleton))
+                })
+        }
+        _ => None,
+    };
+    for (truth, target) in [(true, yes), (false, no)].into_iter().filter(|&(truth, _)| can_be(outcomes, truth)) {
+        match split {
+            Some((value, having, lacking)) => reach(pass, target, value, if truth { having } else { lacking }),
+            None => reach(pass, target, condition, Set::of_truth(truth)),
         }
     }
 }

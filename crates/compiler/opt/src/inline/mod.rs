@@ -75,28 +75,32 @@ impl<'m> Inliner<'m> {
 
     fn finish(&mut self, func: Func) {
         let mut function = self.module.take(func);
+        let blocks = function.blocks.len();
         self.inline_calls(func, &mut function);
         if function.hint == Hint::Constructor && !self.only_rules {
             self.inline_initializers(&mut function);
         }
         tail_calls::make_loops(func, &mut function);
-        simplify(self.module, &self.effects, &mut function);
+        if function.blocks.len() > blocks || function.hint == Hint::Inline {
+            simplify(self.module, &self.effects, &mut function);
+        }
         if !self.only_rules {
             escape::remove_allocations(self.module, &self.effects, &mut function);
         }
-        self.sizes[func] = Some(heat::size(&function));
+        self.sizes[func] = (!self.only_rules || function.hint == Hint::Inline).then(|| heat::size(&function));
         self.module[func] = function;
     }
 
     fn inline_calls(&mut self, func: Func, function: &mut Function) {
         let mut sites = call_sites(function);
+        sites.retain(|site| self.sizes[site.callee].is_some());
         if sites.is_empty() {
             return;
         }
         let depths = if self.only_rules { vec![None; function.blocks.len()] } else { heat::of_blocks(function) };
         // The hottest calls get the room first.
         sites.sort_by_key(|site| std::cmp::Reverse(depths[site.block.index()]));
-        let mut size = heat::size(function);
+        let mut size = if self.only_rules { 0 } else { heat::size(function) };
         sites.retain(|site| {
             let heat = depths[site.block.index()].map(|depth| depth + self.heat[func]);
             let growth = self.growth(func, function, site, heat, size);

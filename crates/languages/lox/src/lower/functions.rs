@@ -36,6 +36,7 @@ impl<'a> Pending<'a> {
         for (variable, &value) in facts.this.into_iter().chain(named).zip(&params[1..]) {
             body.declare(variable, value);
         }
+        body.this = facts.this.map(|_| params[1]);
         if facts.kind == FunctionKind::Initializer {
             body.default_result = params[1];
         }

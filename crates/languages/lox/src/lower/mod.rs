@@ -21,7 +21,7 @@ mod variables;
 use std::collections::BTreeSet;
 
 use dragoman_base::{Diagnostic, Sources, View, has_errors};
-use dragoman_ir::{Builder, Const, FrontEnd, Module, Session, Set, Shape, Type};
+use dragoman_ir::{Builder, Const, FrontEnd, Module, Session, Set, Shape, Type, Value};
 use rustc_hash::FxHashMap;
 
 use self::classes::ClassShapes;
@@ -79,7 +79,9 @@ struct Body<'a, 'b> {
     script: &'b mut Script<'a>,
     places: FxHashMap<VariableId, Place>,
     /// What `return;` gives: nil, or in an initializer `this`.
-    default_result: dragoman_ir::Value,
+    default_result: Value,
+    /// A method's receiver, which is certainly an instance.
+    this: Option<Value>,
 }
 
 impl Program {
@@ -124,7 +126,7 @@ impl<'a, 'b> Body<'a, 'b> {
     fn new(mut b: Builder<'b>, script: &'b mut Script<'a>, title: &str) -> Self {
         b.set_title(title);
         let default_result = b.constant(Const::NIL);
-        Self { b, script, places: FxHashMap::default(), default_result }
+        Self { b, script, places: FxHashMap::default(), default_result, this: None }
     }
 
     fn print_unless_nil(&mut self, expression: &crate::ast::Expression) {

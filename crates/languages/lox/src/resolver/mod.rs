@@ -107,7 +107,7 @@ impl<'a> Resolver<'a, '_, '_> {
 
     fn methods(&mut self, class: &'a Class) {
         for method in &class.methods {
-            self.define_property(&method.name);
+            self.scopes.resolution.method_names.insert(method.name.text.clone());
             let kind = if &*method.name.text == "init" { FunctionKind::Initializer } else { FunctionKind::Method };
             // As in jlox, `this` has a scope of its own around the parameters.
             self.scoped(method.span, |resolver| resolver.function(method, kind));
@@ -164,7 +164,7 @@ impl<'a> Resolver<'a, '_, '_> {
                 self.scopes.refer(variable, Access::Assign);
             }
             ExpressionKind::Set { object, field, value } => {
-                self.define_property(field);
+                self.scopes.resolution.field_names.insert(field.text.clone());
                 self.expressions([&**value, object]);
             }
             ExpressionKind::Binary { first, rest } => {
@@ -229,10 +229,6 @@ impl<'a> Resolver<'a, '_, '_> {
             Diagnostic::error(format!("Can't use '{}' outside of a class.", name.text))
                 .label(name.span, "only a method, or a function inside one, has this")
         });
-    }
-
-    fn define_property(&mut self, name: &Name) {
-        self.scopes.resolution.defined_properties.insert(name.text.clone());
     }
 
     fn read_property(&mut self, name: &Name) {
