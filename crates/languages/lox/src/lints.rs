@@ -71,7 +71,7 @@ fn undefined_properties(resolution: &Resolution) -> impl Iterator<Item = Diagnos
     let mut undefined: Vec<_> =
         resolution.read_properties.iter().filter(|(name, _)| !defined.contains(*name)).collect();
     undefined.sort_by_key(|&(_, span)| span);
-    undefined.into_iter().enumerate().map(|(index, (name, &span))| {
+    undefined.into_iter().enumerate().map(move |(index, (name, &span))| {
         let warning = Diagnostic::warning(format!("Property '{name}' is not defined anywhere."))
             .label(span, "no class has such a method, and nothing sets such a field");
         match (index < MOST_SUGGESTIONS).then(|| spelling::closest(name, defined.iter().map(|name| &**name))) {
