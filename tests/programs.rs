@@ -2,8 +2,12 @@
 
 mod support;
 
+use std::path::Path;
 use std::process::Command;
 
+use dragoman_base::{Sources, render_rich};
+use dragoman_grade::find_programs;
+use dragoman_ir::{text, verify};
 use support::{dragoman, finish};
 
 /// The languages that share the optimizer, the back end and the collector.
@@ -49,4 +53,21 @@ fn as_executables() {
         "tests/programs/lox/runtime_errors/tail_calls_overflow.lox",
         "tests/programs/lox/compile_errors/resolver.lox",
     ]));
+}
+
+#[test]
+fn their_ir_reads_back_as_it_is_printed() {
+    let is_compiled = |path: &Path| {
+        path.extension().is_some_and(|own| ["lox", "cool", "lisp", "scm"].iter().any(|known| own == *known))
+    };
+    let programs = find_programs(&Path::new(env!("CARGO_MANIFEST_DIR")).join("examples"), &is_compiled).unwrap();
+    assert!(!programs.is_empty());
+    for program in programs {
+        let printed = finish(dragoman(&["show", "ir"]).arg(&program), "").stdout;
+        let sources = Sources::single(&program.to_string_lossy(), &printed);
+        let module =
+            text::parse(&sources.files()[0]).unwrap_or_else(|error| panic!("{}", render_rich(&error, &sources, false)));
+        assert_eq!(verify(&module), Ok(()));
+        assert!(text::to_string(&module) == printed, "{} reads back differently", program.display());
+    }
 }

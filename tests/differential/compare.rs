@@ -83,7 +83,7 @@ impl Trial {
     }
 
     fn run(&self, mode: Mode) -> Execution {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_dragoman"));
+        let mut command = Command::new(env::var_os("DRAGOMAN").unwrap_or(env!("CARGO_BIN_EXE_dragoman").into()));
         match mode {
             Mode::Unoptimized => command.args(["run", "-O0"]),
             Mode::Optimized => command.arg("run"),

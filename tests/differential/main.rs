@@ -9,6 +9,7 @@ mod compare;
 mod cool;
 mod lox;
 mod random;
+mod scheme;
 mod scope;
 
 use std::num::NonZeroUsize;
@@ -39,6 +40,11 @@ fn lox() {
 #[test]
 fn cool() {
     run(&Generator { extension: "cool", program: cool::program });
+}
+
+#[test]
+fn scheme() {
+    run(&Generator { extension: "scm", program: scheme::program });
 }
 
 fn run(generator: &Generator) {
