@@ -17,6 +17,7 @@ mod simplify;
 mod sink;
 mod tail_calls;
 mod unbox;
+mod unions;
 
 use dragoman_ir::Module;
 
@@ -65,6 +66,8 @@ passes! {
         "Tests for a function's base case before calling it.";
     SINK "sink", Optimizing, sink::sink_boxes,
         "Boxes a float only on the paths that need the box.";
+    UNIONS "unions", Optimizing, unions::split_unions,
+        "Keeps a float raw in a variable that may also hold something else.";
     LAYOUT "layout", WholeProgram, layout::align_fields,
         "Puts a field at the same place in all the shapes that share it.";
     LOWER "lower", Always, lower::lower,
@@ -79,7 +82,7 @@ pub const PIPELINE: &[Pass] = &[
     SPECIALIZE, GLOBALS, PRUNE, SIMPLIFY, PRUNE, INLINE,
     SPECIALIZE, GLOBALS, PRUNE, UNBOX, SIMPLIFY, INLINE,
     UNROLL, EARLY_EXITS,
-    PRUNE, LAYOUT, LOWER, UNBOX, SIMPLIFY, SINK,
+    PRUNE, LAYOUT, LOWER, UNIONS, UNBOX, SIMPLIFY, SINK,
 ];
 
 /// Makes a module ready for an engine.

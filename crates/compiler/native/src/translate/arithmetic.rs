@@ -1,7 +1,7 @@
 //! Arithmetic, and moving between raw and boxed values. An `Int` is held shifted left by the width of a tag.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::types::{F64, I32, I64};
+use cranelift_codegen::ir::types::{F64, F64X2, I32, I64, I64X2};
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData};
 use dragoman_ir::{Binary, Const, Inst, Op, Type, Unary, Value};
 use dragoman_runtime::Value as Word;
@@ -29,10 +29,37 @@ impl Translator<'_> {
             }
             Op::Select => {
                 let (yes, no) = (self.get(inst.args[1]), self.get(inst.args[2]));
-                self.out.ins().select(first, yes, no)
+                if inst.ty == Type::Float {
+                    self.blend(inst.args[0], yes, no)
+                } else {
+                    self.out.ins().select(first, yes, no)
+                }
             }
             _ => self.convert(first, ty, inst.ty),
         }
+    }
+
+    /// Cranelift makes a branch of a select between floats. Vector instructions do it with a mask.
+    fn blend(&mut self, condition: Value, yes: ir::Value, no: ir::Value) -> ir::Value {
+        let (test, flags) = (&self.function[condition], MemFlagsData::new().with_endianness(ir::Endianness::Little));
+        let mask = match test.op {
+            Op::Binary(operator) if self.function[test.args[0]].ty == Type::Float => {
+                let [a, b] = [test.args[0], test.args[1]].map(|operand| {
+                    let operand = self.get(operand);
+                    self.out.ins().splat(F64X2, operand)
+                });
+                self.float_binary(operator, a, b)
+            }
+            _ => {
+                let truth = self.get(condition);
+                let bits = self.out.ins().bmask(I64, truth);
+                self.out.ins().splat(I64X2, bits)
+            }
+        };
+        let mask = self.out.ins().bitcast(F64X2, flags, mask);
+        let [yes, no] = [yes, no].map(|float| self.out.ins().splat(F64X2, float));
+        let chosen = self.out.ins().bitselect(mask, yes, no);
+        self.out.ins().extractlane(chosen, 0)
     }
 
     fn unary(&mut self, operator: Unary, operand: ir::Value, ty: Type) -> ir::Value {
