@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 pub const SUCCESS: u8 = 0;
+pub const TESTS_FAILED: u8 = 1;
 pub const BAD_USAGE: u8 = 64;
 pub const SOURCE_ERROR: u8 = 65;
 pub const RUNTIME_ERROR: u8 = 70;

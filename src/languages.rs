@@ -7,8 +7,8 @@ use dragoman_lisp::{Dialect, Lisp};
 use crate::failure::Failure;
 use crate::program::read_file;
 use crate::settings::Settings;
-use crate::toolchains::Toolchain;
 use crate::toolchains::compiled::Compiled;
+use crate::toolchains::{Toolchain, assembly};
 
 pub struct Entry {
     /// The name that `--lang` takes.
@@ -28,6 +28,9 @@ pub static LANGUAGES: &[Entry] = &[
         toolchain: &Compiled(&Lisp { dialect: Dialect::Scheme, read_file }),
     },
     Entry { name: "python", extensions: &["py", "whl"], toolchain: &crate::toolchains::python::Python },
+    Entry { name: "lc3", extensions: &["asm", "obj", "hex", "bin"], toolchain: &assembly::LC3 },
+    Entry { name: "lc2", extensions: &["asm", "obj", "hex", "bin"], toolchain: &assembly::LC2 },
+    Entry { name: "acc", extensions: &["acc"], toolchain: &assembly::ACCUMULATOR },
 ];
 
 pub fn named(name: &str) -> Result<&'static Entry, Failure> {

@@ -12,6 +12,7 @@ use crate::failure::Failure;
 pub struct Settings {
     /// The language of each extension, as in `asm = "lc2"`.
     pub languages: BTreeMap<String, String>,
+    pub lc3: crate::toolchains::assembly::Variant,
 }
 
 impl Settings {

@@ -19,6 +19,8 @@ pub struct BuildArgs {
     pub compiled: crate::toolchains::compiled::BuildFlags,
     #[command(flatten)]
     pub python: crate::toolchains::python::BuildFlags,
+    #[command(flatten)]
+    pub assembly: crate::toolchains::assembly::BuildFlags,
 }
 
 impl BuildArgs {

@@ -3,6 +3,7 @@
 mod build;
 mod check;
 mod completions;
+mod debug;
 mod repl;
 mod run;
 mod show;
@@ -14,6 +15,7 @@ use clap::{Parser, Subcommand};
 
 pub use build::BuildArgs;
 pub use check::CheckArgs;
+pub use debug::DebugArgs;
 pub use run::RunArgs;
 pub use show::ShowArgs;
 
@@ -35,6 +37,7 @@ enum Command {
     Show(ShowArgs),
     Repl(repl::ReplArgs),
     Test(test::TestArgs),
+    Debug(DebugArgs),
     Completions(completions::CompletionsArgs),
 }
 
@@ -54,6 +57,7 @@ pub fn dispatch() -> Outcome {
             Command::Show(args) => args.execute(),
             Command::Repl(args) => args.execute(),
             Command::Test(args) => args.execute(),
+            Command::Debug(args) => args.execute(),
             Command::Completions(args) => args.execute(),
         },
         Err(error) => {

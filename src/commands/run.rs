@@ -16,6 +16,8 @@ pub struct RunArgs {
     pub compiled: crate::toolchains::compiled::RunFlags,
     #[command(flatten)]
     pub python: crate::toolchains::python::RunFlags,
+    #[command(flatten)]
+    pub assembly: crate::toolchains::assembly::RunFlags,
 }
 
 impl RunArgs {

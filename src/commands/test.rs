@@ -10,17 +10,17 @@ use dragoman_grade::process::Limits;
 use dragoman_grade::{Book, Implementation, Interpreter, Report, Runner, find_programs, in_parallel, junit, summary};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::failure::{FILE_ERROR, Failure, Outcome, SUCCESS};
+use crate::failure::{FILE_ERROR, Failure, Outcome, SUCCESS, TESTS_FAILED};
 use crate::languages::{self, LANGUAGES};
 use crate::output;
-
-const TESTS_FAILED: u8 = 1;
+use crate::toolchains::assembly::{Grading, GradingFlags};
 
 /// Run programs against their expectations, with Dragoman or with your own implementation
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   dragoman test tests/
   dragoman test tests/ -- -O0
+  dragoman test lab1.toml submissions/ --format csv
   dragoman test craftinginterpreters/test --with ./clox --chapter 24")]
 pub struct TestArgs {
     /// Programs, and folders to search for them
@@ -48,6 +48,8 @@ pub struct TestArgs {
     other: OtherImplementation,
     #[command(flatten)]
     limits: LimitArgs,
+    #[command(flatten)]
+    grading: GradingFlags,
 }
 
 #[derive(Debug, clap::Args)]
@@ -89,6 +91,12 @@ struct LimitArgs {
 
 impl TestArgs {
     pub fn execute(&self) -> Outcome {
+        if self.paths[0].extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+            return self.grade_assembly();
+        }
+        if self.grading.format.is_some() {
+            return Err(Failure::usage("`--format` is for grading, where the first path is a .toml file of tests"));
+        }
         let runner =
             Runner { implementation: self.implementation()?, book: self.other.book()?, limits: self.limits.get() };
         let programs = self.programs()?;
@@ -108,6 +116,28 @@ impl TestArgs {
             ));
         }
         Ok(if reports.iter().any(Report::has_failed) { TESTS_FAILED } else { SUCCESS })
+    }
+
+    fn grade_assembly(&self) -> Outcome {
+        if self.build || self.other.with.is_some() || !self.flags.is_empty() {
+            return Err(Failure::usage(
+                "a .toml file of tests runs on Dragoman's simulator, and holds its own settings",
+            ));
+        }
+        let grading = Grading {
+            tests: &self.paths[0],
+            submissions: &self.paths[1..],
+            lang: self.lang.as_deref(),
+            jobs: self.jobs(),
+            verbose: self.verbose,
+            junit: self.junit.as_deref(),
+            flags: &self.grading,
+        };
+        grading.execute()
+    }
+
+    fn jobs(&self) -> NonZeroUsize {
+        self.jobs.or(std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN)
     }
 
     fn programs(&self) -> Result<Vec<PathBuf>, Failure> {
@@ -142,8 +172,7 @@ impl TestArgs {
         let style = ProgressStyle::with_template("{bar:40} {pos}/{len} {msg}").expect("the template is valid");
         let progress = ProgressBar::new(programs.len() as u64).with_style(style);
         let failures = AtomicUsize::new(0);
-        let jobs = self.jobs.or(std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
-        let reports = in_parallel(programs, jobs, |program| {
+        let reports = in_parallel(programs, self.jobs(), |program| {
             let report = runner.test(program)?;
             if report.has_failed() {
                 progress.set_message(format!("{} failed", failures.fetch_add(1, Ordering::Relaxed) + 1));

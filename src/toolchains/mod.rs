@@ -1,5 +1,6 @@
 //! What the commands do for each family of languages. This is where the core meets files, processes and terminals.
 
+pub mod assembly;
 pub mod compiled;
 pub mod python;
 
@@ -26,6 +27,11 @@ pub trait Toolchain: Sync {
 
     /// Starts the evaluating side of a REPL, if the language has one.
     fn session(&self, _reporter: Reporter) -> Option<Result<Box<dyn Session>, Failure>> {
+        None
+    }
+
+    /// What `debug` and the grader need, if the language is an assembly language.
+    fn assembly(&self) -> Option<&assembly::Assembly> {
         None
     }
 }

@@ -142,7 +142,8 @@ impl Image {
         if start == address {
             return Some(name.clone());
         }
-        let holds_both = |block: &Block| block.origin <= start && usize::from(address - block.origin) < block.words.len();
+        let holds_both =
+            |block: &Block| block.origin <= start && usize::from(address - block.origin) < block.words.len();
         self.blocks.iter().any(holds_both).then(|| format!("{name}+{}", address - start))
     }
 

@@ -7,7 +7,9 @@
 //! [`simulator::Console`].
 
 mod assembler;
+pub mod debugger;
 mod formats;
+pub mod grading;
 mod image;
 pub mod machine;
 mod memory_map;

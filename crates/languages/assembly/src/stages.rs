@@ -112,7 +112,10 @@ pub(crate) fn listing(image: &Image, sources: &Sources) -> View {
             let code: Vec<String> = code.into_iter().map(|word| machine.word_text(word)).collect();
             let label = image.symbols.at(address).map(|symbol| symbol.name.clone()).unwrap_or_default();
             let (line, text) = (line_number(word.span, sources), image.disassemble(instruction, word.value));
-            Row { span: word.span, cells: vec![machine.address_text(address), code.join(" "), fields, line, label, text] }
+            Row {
+                span: word.span,
+                cells: vec![machine.address_text(address), code.join(" "), fields, line, label, text],
+            }
         })
     });
     let columns = ["address", "code", "fields", "line", "label", "instruction"];
@@ -133,7 +136,8 @@ fn disassembly(image: &Image) -> View {
         let instruction = code(block, address, word)?;
         instruction.form.operands.iter().any(|field| field.is_address()).then(|| instruction.op().value)
     };
-    let targets = image.blocks.iter().flat_map(|block| block.cells().filter_map(move |(at, word)| target(block, at, word)));
+    let targets =
+        image.blocks.iter().flat_map(|block| block.cells().filter_map(move |(at, word)| target(block, at, word)));
     let targets: BTreeSet<u16> = targets.filter(|&target| image.word_at(target).is_some()).collect();
     let label = |address: u16| match image.symbols.at(address) {
         Some(symbol) => Some(symbol.name.clone()),
@@ -141,7 +145,9 @@ fn disassembly(image: &Image) -> View {
     };
     let mut lines = Vec::new();
     for block in &image.blocks {
-        let directive = |text: String| (!machine.is_accumulator()).then(|| Line { span: block.span, text: format!("{:8}{text}", "") });
+        let directive = |text: String| {
+            (!machine.is_accumulator()).then(|| Line { span: block.span, text: format!("{:8}{text}", "") })
+        };
         lines.extend(directive(format!(".ORIG x{:04X}", block.origin)));
         for (address, word) in items(machine, block) {
             // An instruction that names a word outside the program is most likely data, and could have no label.
@@ -160,7 +166,9 @@ fn disassembly(image: &Image) -> View {
 }
 
 fn memory(image: &Image, sources: &Sources) -> View {
-    let lines = memory_map::draw(image, sources, |address| image.word_at(address).map_or(0, |word| word.value));
+    let lines = memory_map::draw(image, sources, memory_map::FULL_WIDTH, |address| {
+        image.word_at(address).map_or(0, |word| word.value)
+    });
     Section::Code { function: String::new(), lines }.into()
 }
 

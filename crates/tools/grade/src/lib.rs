@@ -4,6 +4,7 @@
 
 mod difference;
 mod formats;
+mod gradebook;
 mod parallel;
 pub mod process;
 mod report;
@@ -11,6 +12,7 @@ mod runner;
 mod search;
 
 pub use formats::{Book, Interpreter};
+pub use gradebook::{Gradebook, Question, Submission};
 pub use parallel::in_parallel;
 pub use report::{Problem, Report, Verdict, junit, summary};
 pub use runner::{Implementation, Runner, Step};

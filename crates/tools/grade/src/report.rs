@@ -33,11 +33,11 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub(crate) fn new(message: impl Into<String>) -> Self {
+    pub fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), evidence: Vec::new() }
     }
 
-    pub(crate) fn if_different(what: &str, expected: &str, actual: &str) -> Option<Self> {
+    pub fn if_different(what: &str, expected: &str, actual: &str) -> Option<Self> {
         (expected != actual).then(|| Self {
             message: format!("{what} differs (- expected, + actual)"),
             evidence: difference::difference(expected, actual),
@@ -128,7 +128,7 @@ fn escape(text: &str) -> String {
     text.replace(|character: char| character.is_control() && character != '\n', "\u{fffd}")
 }
 
-fn describe_all(problems: &[Problem], coloured: bool) -> String {
+pub(crate) fn describe_all(problems: &[Problem], coloured: bool) -> String {
     problems.iter().map(|problem| problem.describe(coloured)).collect()
 }
 

@@ -34,7 +34,9 @@ impl Assembler<'_> {
                 self.reach(form, field, operand, next, target)
             }
             OperandKind::Register(register) => Some(register as i32),
-            OperandKind::Number(address @ 0..=0xFFFF) if field.kind == FieldKind::Page && address >= PAGE_WORDS.into() => {
+            OperandKind::Number(address @ 0..=0xFFFF)
+                if field.kind == FieldKind::Page && address >= PAGE_WORDS.into() =>
+            {
                 self.reach(form, field, operand, next, address as u16)
             }
             OperandKind::Number(value) => self.constant(form, field, operand, next, value),
@@ -92,7 +94,10 @@ impl Assembler<'_> {
                 return Some(distance);
             }
             let excess = crate::count(excess as usize, "word");
-            format!("`{name}` is {excess} out of range: its offset is {distance}, and `{}` holds {back} to {ahead}", form.mnemonic)
+            format!(
+                "`{name}` is {excess} out of range: its offset is {distance}, and `{}` holds {back} to {ahead}",
+                form.mnemonic
+            )
         };
         let mut problem = error(operand, message).help(detour(form, name));
         if let Some(symbol) = self.image.symbols.get(name) {
@@ -106,14 +111,19 @@ impl Assembler<'_> {
 
     fn constant(&mut self, form: &Form, field: &Field, operand: &Operand, next: u16, written: i32) -> Option<i32> {
         // `xFFFF` is how a word spells -1.
-        let value = if (0x8000..=0xFFFF).contains(&written) && self.machine.word_bits == 16 { written - 0x10000 } else { written };
+        let value = if (0x8000..=0xFFFF).contains(&written) && self.machine.word_bits == 16 {
+            written - 0x10000
+        } else {
+            written
+        };
         if field.range().contains(&value) {
             return Some(value);
         }
         let (text, mnemonic) = (operand.text, form.mnemonic);
         if form.op.action == Action::AndImmediate && (16..32).contains(&value) {
             let extended = value - 32;
-            let message = format!("`{text}` is sign-extended, so the mask is x{:04X}, not x{value:04X}", extended as u16);
+            let message =
+                format!("`{text}` is sign-extended, so the mask is x{:04X}, not x{value:04X}", extended as u16);
             let warning = Diagnostic::warning(message).label(operand.span, format!("the same as #{extended}"));
             self.diagnostics.push(warning.help("to mask with this value, put it in a `.FILL` and `LD` it"));
             return Some(value);
@@ -135,9 +145,13 @@ impl Assembler<'_> {
         }
         let problem = error(operand, message);
         self.reject(match form.op.action {
-            _ if is_near => problem.fix("for that address, use a label or this offset", operand.span, format!("#{distance}")),
+            _ if is_near => {
+                problem.fix("for that address, use a label or this offset", operand.span, format!("#{distance}"))
+            }
             _ if field.is_address() => problem.help("use a label"),
-            Action::AddImmediate | Action::AndImmediate => problem.help("put it in a `.FILL`, and `LD` it into a register"),
+            Action::AddImmediate | Action::AndImmediate => {
+                problem.help("put it in a `.FILL`, and `LD` it into a register")
+            }
             Action::Trap => problem.help("the standard traps are x20 to x25"),
             Action::AddByte => problem.help("a byte wraps, so take the number modulo 256"),
             _ => problem.help("add the distance to the base register first"),

@@ -16,7 +16,11 @@ pub(super) struct Notation {
 pub(super) const HEXADECIMAL: Notation = Notation { name: "hexadecimal", radix: 16, digits: 4, prefixes: ["0x", "x"] };
 pub(super) const BINARY: Notation = Notation { name: "binary", radix: 2, digits: 16, prefixes: ["0b", "b"] };
 
-pub(super) fn read(notation: Notation, file: &SourceFile, diagnostics: &mut Vec<Diagnostic>) -> Result<Vec<Block>, String> {
+pub(super) fn read(
+    notation: Notation,
+    file: &SourceFile,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Result<Vec<Block>, String> {
     let mut words = Vec::new();
     let mut start = 0;
     for line in file.text.split(['\n', '\r']) {
@@ -45,6 +49,8 @@ impl Notation {
             return Err(format!("{stray:?} is not a {} digit{cause}", self.name));
         }
         let word = u16::from_str_radix(digits, self.radix).ok().filter(|_| digits.len() == self.digits);
-        word.ok_or_else(|| format!("a word has {} {} digits, and this line has {}", self.digits, self.name, digits.len()))
+        word.ok_or_else(|| {
+            format!("a word has {} {} digits, and this line has {}", self.digits, self.name, digits.len())
+        })
     }
 }

@@ -65,8 +65,12 @@ impl Format {
             _ if image.machine.is_accumulator() => image.cells().map(|(_, word)| word.value as u8).collect(),
             (Self::Object, [block]) => origin_and_words(block).flat_map(u16::to_be_bytes).collect(),
             (Self::Object, blocks) => object::write_blocks(blocks, sources),
-            (Self::Hexadecimal, [block]) => origin_and_words(block).flat_map(|word| format!("{word:04X}\n").into_bytes()).collect(),
-            (Self::Binary, [block]) => origin_and_words(block).flat_map(|word| format!("{word:016b}\n").into_bytes()).collect(),
+            (Self::Hexadecimal, [block]) => {
+                origin_and_words(block).flat_map(|word| format!("{word:04X}\n").into_bytes()).collect()
+            }
+            (Self::Binary, [block]) => {
+                origin_and_words(block).flat_map(|word| format!("{word:016b}\n").into_bytes()).collect()
+            }
             (_, blocks) => {
                 let (extension, count) = (self.extension(), blocks.len());
                 return Err(format!("a .{extension} file holds one block, and this program has {count}; write a .obj"));

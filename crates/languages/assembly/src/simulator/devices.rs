@@ -122,7 +122,8 @@ impl Simulator<'_> {
 
     /// Looks for a key. Only an idle program is made to wait for one, and it stops if none can come.
     fn poll(&mut self, console: &mut dyn Console) -> Result<Key, Stop> {
-        let is_idle = self.keyboard.watch.is_some_and(|(then, since)| then == self.core.processor && since < self.steps);
+        let is_idle =
+            self.keyboard.watch.is_some_and(|(then, since)| then == self.core.processor && since < self.steps);
         let key = self.ask_for_key(console, is_idle);
         match key {
             Key::Pressed(_) => {}

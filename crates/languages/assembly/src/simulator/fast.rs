@@ -64,7 +64,8 @@ impl Simulator<'_> {
             decode_afresh
         } else {
             let goes_on = !matches!(first.action, Action::Jump | Action::JumpRegister) && !first.action.is_call();
-            let second = self.ordinary_op(next).filter(|_| goes_on && !self.core.marks(next).contains(Marks::REWRITTEN));
+            let second =
+                self.ordinary_op(next).filter(|_| goes_on && !self.core.marks(next).contains(Marks::REWRITTEN));
             for (address, op) in [(address, Some(first)), (next, second)] {
                 let Some(op) = op else { continue };
                 cache.slots[usize::from(address)].op = op;
@@ -120,7 +121,13 @@ handlers! {
 /// Stands for the second action of a handler that has only one.
 const ALONE: usize = ORDINARY.len();
 
-fn pair<const FIRST: usize, const SECOND: usize>(core: &mut Core, cache: &Cache, pc: u16, codes: Codes, fuel: u32) -> u32 {
+fn pair<const FIRST: usize, const SECOND: usize>(
+    core: &mut Core,
+    cache: &Cache,
+    pc: u16,
+    codes: Codes,
+    fuel: u32,
+) -> u32 {
     if fuel < 2 {
         return leave(core, cache, pc, codes, fuel);
     }

@@ -88,9 +88,15 @@ pub enum Event {
     /// The program read a word of memory, and not a device.
     Loaded(u16),
     /// A word of memory was written, which had this value and these marks.
-    Wrote { address: u16, value: u16, marks: Marks },
+    Wrote {
+        address: u16,
+        value: u16,
+        marks: Marks,
+    },
     /// A trap routine or a handler was entered, which should return to `resume`.
-    Entered { resume: u16 },
+    Entered {
+        resume: u16,
+    },
 }
 
 /// All of a simulator that a step can change, except for memory.
@@ -214,7 +220,8 @@ impl<'a> Simulator<'a> {
 
     /// Goes back to before the steps that did `events`, which are given newest first.
     pub(crate) fn rewind(&mut self, checkpoint: Checkpoint, events: impl Iterator<Item = Event>) {
-        (self.core.processor, self.keyboard, self.steps) = (checkpoint.processor, checkpoint.keyboard, checkpoint.steps);
+        (self.core.processor, self.keyboard, self.steps) =
+            (checkpoint.processor, checkpoint.keyboard, checkpoint.steps);
         for event in events {
             if let Event::Wrote { address, value, marks } = event {
                 self.write(address, value);

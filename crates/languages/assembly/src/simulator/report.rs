@@ -32,8 +32,10 @@ impl Simulator<'_> {
 
     /// The registers, two to a line, and then the PC and the condition codes.
     pub fn describe_registers(&self) -> String {
-        let cells: Vec<String> =
-            self.registers().map(|(name, value)| format!("{name} = {:22}", self.machine.describe_word(value))).collect();
+        let cells: Vec<String> = self
+            .registers()
+            .map(|(name, value)| format!("{name} = {:22}", self.machine.describe_word(value)))
+            .collect();
         let rows: String = cells.chunks(2).map(|row| format!("{}\n", row.concat().trim_end())).collect();
         let Some(_) = self.machine.sibling() else { return rows };
         let processor = self.processor();
@@ -60,6 +62,9 @@ impl Simulator<'_> {
     pub fn data(&self) -> String {
         let mut cells = cells_named(self.image);
         cells.extend((DATA_START..TEXT_START).filter(|&cell| self.marks(cell).contains(Marks::SET)));
-        cells.into_iter().map(|cell| format!("{} = {}\n", self.machine.address_text(cell), self.core.word(cell))).collect()
+        cells
+            .into_iter()
+            .map(|cell| format!("{} = {}\n", self.machine.address_text(cell), self.core.word(cell)))
+            .collect()
     }
 }

@@ -56,7 +56,8 @@ impl Exception {
 impl Simulator<'_> {
     /// The error for a run that failed, or the warning for one that ended normally but by running out of code.
     pub fn explain(&self, stop: Stop, sources: &Sources) -> Option<Diagnostic> {
-        let error = |message: String, help: &str| self.at(self.core.processor.pc, Diagnostic::error(message).help(help));
+        let error =
+            |message: String, help: &str| self.at(self.core.processor.pc, Diagnostic::error(message).help(help));
         let mut diagnostic = match stop {
             Stop::Halted | Stop::Parked | Stop::Reached => return None,
             Stop::LeftProgram if self.machine.is_accumulator() => return None,
@@ -80,7 +81,8 @@ impl Simulator<'_> {
             }
             Stop::Unhandled(Exception::IllegalOpcode) => {
                 let word = self.core.word(self.core.processor.pc);
-                let hint = if word == 0xD000 { format!(", the LC-2's RET; {}", LC2.suggestion()) } else { String::new() };
+                let hint =
+                    if word == 0xD000 { format!(", the LC-2's RET; {}", LC2.suggestion()) } else { String::new() };
                 error(format!("illegal opcode in x{word:04X}{hint}"), "this word is probably data")
             }
             Stop::Unhandled(Exception::AccessViolation(address)) => error(

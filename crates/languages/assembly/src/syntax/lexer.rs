@@ -38,7 +38,8 @@ pub fn lines<'a>(machine: &'static Machine, file: &'a SourceFile) -> impl Iterat
     })
 }
 
-fn tokenize<'a>(machine: &Machine, line: &'a str, position: u32) -> Vec<Token<'a>> {
+/// The tokens of a line that starts at `position`.
+pub fn tokenize<'a>(machine: &Machine, line: &'a str, position: u32) -> Vec<Token<'a>> {
     let mut tokens = Vec::new();
     let mut rest = line.trim_start_matches(is_blank);
     while let Some(first) = rest.chars().next() {

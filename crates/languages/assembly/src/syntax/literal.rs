@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-const RADIXES: [(&str, u32); 8] = [("0x", 16), ("0b", 2), ("x", 16), ("$", 16), ("b", 2), ("%", 2), ("#", 10), ("", 10)];
+const RADIXES: [(&str, u32); 8] =
+    [("0x", 16), ("0b", 2), ("x", 16), ("$", 16), ("b", 2), ("%", 2), ("#", 10), ("", 10)];
 
 /// The value of `text`, if all of it is a number. One too large for any field saturates.
 pub fn number(text: &str) -> Option<i32> {
     let (outer_sign, unsigned) = split_sign(text);
-    let has_prefix = |prefix: &str| unsigned.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
+    let has_prefix =
+        |prefix: &str| unsigned.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
     let (prefix, radix) = RADIXES.into_iter().find(|(prefix, _)| has_prefix(prefix))?;
     let (inner_sign, digits) = split_sign(&unsigned[prefix.len()..]);
     if digits.is_empty() || (outer_sign.is_some() && inner_sign.is_some()) {

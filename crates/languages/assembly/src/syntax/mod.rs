@@ -6,7 +6,7 @@ mod parser;
 
 use dragoman_base::Span;
 
-pub use lexer::{Token, TokenKind, lines};
+pub use lexer::{Token, TokenKind, lines, tokenize};
 pub use literal::{number, unquote};
 pub use parser::parse;
 
