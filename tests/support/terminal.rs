@@ -56,6 +56,12 @@ impl Terminal {
         self
     }
 
+    /// Sends the command SIGTERM.
+    pub fn terminate(&mut self) {
+        // SAFETY: `kill` touches no memory, and the child has not been waited for, so the id is still its own.
+        assert_eq!(unsafe { libc::kill(self.child.id() as i32, libc::SIGTERM) }, 0);
+    }
+
     pub fn screen(&self) -> &vt100::Screen {
         self.emulator.screen()
     }
