@@ -58,17 +58,14 @@ impl Gradebook {
     }
 
     pub fn csv(&self) -> String {
-        let mut writer = csv::Writer::from_writer(Vec::new());
         let names = self.questions.iter().map(|question| as_text(&question.name));
         let header: Vec<String> = ["submission".into()].into_iter().chain(names).chain(["total".into()]).collect();
         let rows = self.submissions.iter().map(|submission| {
             let numbers = self.scores(submission).chain([self.total(submission)]).map(|score| score.to_string());
             [as_text(&submission.name)].into_iter().chain(numbers).collect()
         });
-        for row in [header].into_iter().chain(rows) {
-            writer.write_record(row).expect("the rows have one length, and memory takes any write");
-        }
-        let text = String::from_utf8_lossy(&writer.into_inner().expect("memory takes any write")).into_owned();
+        let line = |row: Vec<String>| row.iter().map(|cell| quoted(cell)).collect::<Vec<_>>().join(",") + "\n";
+        let text: String = [header].into_iter().chain(rows).map(line).collect();
         // Excel reads a file without a byte-order mark in the local code page.
         if text.is_ascii() { text } else { format!("\u{feff}{text}") }
     }
@@ -148,6 +145,10 @@ fn sum(points: impl Iterator<Item = f64>) -> f64 {
 
 fn one_line(name: &str) -> String {
     name.replace(char::is_control, "\u{fffd}")
+}
+
+fn quoted(cell: &str) -> String {
+    if cell.contains([',', '"']) { format!("\"{}\"", cell.replace('"', "\"\"")) } else { cell.to_owned() }
 }
 
 /// An apostrophe keeps a spreadsheet from taking a name for a formula, a number or a date.

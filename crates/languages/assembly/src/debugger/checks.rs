@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::Debugger;
 use super::history::Record;
 use crate::image::WordKind;
-use crate::machine::{Action, Op, Register};
+use crate::machine::{Action, Conditions, Op, Register};
 use crate::place::Place;
 use crate::simulator::{Event, Marks};
 
@@ -78,7 +78,7 @@ impl Debugger<'_> {
                         self.warn_of_unset(address, Place::Register(register));
                     }
                 }
-                Event::ReadCodes if !knowledge.has_codes && op.is_some_and(|op| op.conditions != 0) => {
+                Event::ReadCodes if !knowledge.has_codes && op.is_some_and(|op| op.conditions != Conditions::NEVER) => {
                     let message = "this branch tests the condition codes before anything has set them";
                     self.warn(Concern::Unset, address, |debugger| {
                         debugger.simulator.at(address, Diagnostic::warning(message))

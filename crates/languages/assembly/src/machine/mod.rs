@@ -6,7 +6,7 @@ mod tables;
 
 pub use form::{Field, FieldKind, Form, Instruction};
 pub(crate) use form::{PAGE_WORDS, page_of};
-pub use op::{Action, Codes, Op, Register};
+pub use op::{Action, Codes, Conditions, Op, Register};
 pub use tables::{ACCUMULATOR, LC2, LC3, LC3_SECOND_EDITION};
 
 /// Every machine is simulated in a memory of this many words.

@@ -9,8 +9,7 @@ pub struct Op {
     pub s: Register,
     /// The second source.
     pub t: Register,
-    /// The condition codes on which a branch is taken, as `0bNZP`.
-    pub conditions: u8,
+    pub conditions: Conditions,
     /// An immediate, an offset from `s`, an absolute address or a trap vector.
     pub value: u16,
 }
@@ -57,9 +56,32 @@ pub enum Register {
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
 pub struct Codes(pub(crate) u16);
 
+/// When a branch is taken. Counting up from x8000 passes the negative words, zero and the positive words, and then
+/// wraps around, so each choice among N, Z and P is one run of words.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Conditions {
+    first: u16,
+    count: u16,
+}
+
+impl Conditions {
+    pub const NEVER: Self = Self { first: 0, count: 0 };
+    pub const N: Self = Self { first: 0x8000, count: 0x8000 };
+    pub const NZ: Self = Self { first: 0x8000, count: 0x8001 };
+    pub const Z: Self = Self { first: 0, count: 1 };
+    pub const ZP: Self = Self { first: 0, count: 0x8000 };
+    pub const P: Self = Self { first: 1, count: 0x7FFF };
+    pub const NP: Self = Self { first: 1, count: 0xFFFF };
+
+    #[inline]
+    pub fn hold_for(self, codes: Codes) -> bool {
+        codes.0.wrapping_sub(self.first) < self.count
+    }
+}
+
 impl Op {
     pub(crate) const fn new(action: Action) -> Self {
-        Self { action, d: Register::R0, s: Register::R0, t: Register::R0, conditions: 0, value: 0 }
+        Self { action, d: Register::R0, s: Register::R0, t: Register::R0, conditions: Conditions::NEVER, value: 0 }
     }
 
     pub fn is_return(self) -> bool {
@@ -99,9 +121,12 @@ impl Register {
 
 impl Codes {
     /// The code that is set, as `0bNZP`.
-    #[inline]
     pub fn bits(self) -> u8 {
-        1 + u8::from(self.0 == 0) + 3 * (self.0 >> 15) as u8
+        match self.0 as i16 {
+            ..0 => 0b100,
+            0 => 0b010,
+            1.. => 0b001,
+        }
     }
 
     /// Exactly one code is always set, so a word that names none gives Z, and one that names several gives N or P.

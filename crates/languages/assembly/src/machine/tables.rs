@@ -2,7 +2,7 @@
 
 use super::Action::*;
 use super::Device::*;
-use super::{Action, Field, FieldKind, Form, Machine, Model, Op, Register};
+use super::{Action, Conditions as If, Field, FieldKind, Form, Machine, Model, Op, Register};
 
 const DR: Field = field("DR", FieldKind::D, 9, 3);
 const STORED: Field = field("SR", FieldKind::D, 9, 3);
@@ -39,13 +39,13 @@ macro_rules! lc_forms {
         form("STI",   &[STORED, $label],        0xB000, 0xF000, op(StoreIndirect), "M[M[label]] = SR"),
         form("STR",   &[STORED, BASE, $offset], 0x7000, 0xF000, op(StoreOffset),   "M[BaseR + offset] = SR"),
         form("BRnzp", &[$label],                0x0E00, 0xFE00, op(Jump),          "go to the label"),
-        form("BRn",   &[$label],                0x0800, 0xFE00, branch(0b100),     "go to the label if negative"),
-        form("BRz",   &[$label],                0x0400, 0xFE00, branch(0b010),     "go to the label if zero"),
-        form("BRp",   &[$label],                0x0200, 0xFE00, branch(0b001),     "go to the label if positive"),
-        form("BRnz",  &[$label],                0x0C00, 0xFE00, branch(0b110),     "go to the label unless positive"),
-        form("BRnp",  &[$label],                0x0A00, 0xFE00, branch(0b101),     "go to the label unless zero"),
-        form("BRzp",  &[$label],                0x0600, 0xFE00, branch(0b011),     "go to the label unless negative"),
-        form("NOP",   &[],                      0x0000, 0xFE00, branch(0b000),     "do nothing"),
+        form("BRn",   &[$label],                0x0800, 0xFE00, branch(If::N),     "go to the label if negative"),
+        form("BRz",   &[$label],                0x0400, 0xFE00, branch(If::Z),     "go to the label if zero"),
+        form("BRp",   &[$label],                0x0200, 0xFE00, branch(If::P),     "go to the label if positive"),
+        form("BRnz",  &[$label],                0x0C00, 0xFE00, branch(If::NZ),    "go to the label unless positive"),
+        form("BRnp",  &[$label],                0x0A00, 0xFE00, branch(If::NP),    "go to the label unless zero"),
+        form("BRzp",  &[$label],                0x0600, 0xFE00, branch(If::ZP),    "go to the label unless negative"),
+        form("NOP",   &[],                      0x0000, 0xFE00, branch(If::NEVER), "do nothing"),
         form("GETC",  &[],                      0xF020, 0xF0FF, trap(0x20),        "read a key into R0"),
         form("OUT",   &[],                      0xF021, 0xF0FF, trap(0x21),        "print the character in R0"),
         form("PUTS",  &[],                      0xF022, 0xF0FF, trap(0x22),        "print the string at R0"),
@@ -55,7 +55,7 @@ macro_rules! lc_forms {
         form("TRAP",  &[VECTOR],                0xF000, 0xF000, op(Trap),          "call the routine at M[trapvect8]"),
         form("RTI",   &[],                      0x8000, 0xF000, op(ReturnFromInterrupt), "return from an interrupt"),
         form("BR",    &[$label],                0x0E00, 0xFE00, op(Jump),          "go to the label"),
-        form("NOP",   &[$label],                0x0000, 0xFE00, branch(0b000),     "do nothing"),
+        form("NOP",   &[$label],                0x0000, 0xFE00, branch(If::NEVER), "do nothing"),
         form("PUTC",  &[],                      0xF021, 0xF0FF, trap(0x21),        "print the character in R0"),
         $($own,)*
     ] };
@@ -68,13 +68,13 @@ const LC2_FORMS: &[Form] = lc_forms!(ON_PAGE, INDEX6, LoadAddressSettingCodes, [
     form("JMPR",  &[BASE, INDEX6], 0xC000, 0xF800, op(JumpRegister), "PC = BaseR + index6"),
     form("JSRR",  &[BASE, INDEX6], 0xC800, 0xF800, op(CallRegister), "R7 = PC; PC = BaseR + index6"),
     form("RET",   &[],             0xD000, 0xF000, RETURN,           "PC = R7"),
-    form("BRlt",  &[ON_PAGE],      0x0800, 0xFE00, branch(0b100),    "go to the label if negative"),
-    form("BReq",  &[ON_PAGE],      0x0400, 0xFE00, branch(0b010),    "go to the label if zero"),
-    form("BRgt",  &[ON_PAGE],      0x0200, 0xFE00, branch(0b001),    "go to the label if positive"),
-    form("BRle",  &[ON_PAGE],      0x0C00, 0xFE00, branch(0b110),    "go to the label unless positive"),
-    form("BRne",  &[ON_PAGE],      0x0A00, 0xFE00, branch(0b101),    "go to the label unless zero"),
-    form("BRge",  &[ON_PAGE],      0x0600, 0xFE00, branch(0b011),    "go to the label unless negative"),
-    form("BRnop", &[ON_PAGE],      0x0000, 0xFE00, branch(0b000),    "do nothing"),
+    form("BRlt",  &[ON_PAGE],      0x0800, 0xFE00, branch(If::N),    "go to the label if negative"),
+    form("BReq",  &[ON_PAGE],      0x0400, 0xFE00, branch(If::Z),    "go to the label if zero"),
+    form("BRgt",  &[ON_PAGE],      0x0200, 0xFE00, branch(If::P),    "go to the label if positive"),
+    form("BRle",  &[ON_PAGE],      0x0C00, 0xFE00, branch(If::NZ),   "go to the label unless positive"),
+    form("BRne",  &[ON_PAGE],      0x0A00, 0xFE00, branch(If::NP),   "go to the label unless zero"),
+    form("BRge",  &[ON_PAGE],      0x0600, 0xFE00, branch(If::ZP),   "go to the label unless negative"),
+    form("BRnop", &[ON_PAGE],      0x0000, 0xFE00, branch(If::NEVER), "do nothing"),
 ]);
 
 #[rustfmt::skip]
@@ -185,7 +185,7 @@ const fn op(action: Action) -> Op {
     Op::new(action)
 }
 
-const fn branch(conditions: u8) -> Op {
+const fn branch(conditions: If) -> Op {
     Op { conditions, ..op(Branch) }
 }
 

@@ -6,8 +6,10 @@
 mod careful;
 mod devices;
 mod fast;
+mod handlers;
 mod report;
 mod semantics;
+mod slots;
 mod state;
 mod stop;
 mod system;

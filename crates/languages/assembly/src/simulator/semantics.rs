@@ -48,7 +48,7 @@ pub(super) fn execute<P: Datapath>(action: Action, op: &Op, next: u16, path: &mu
             let value = path.register(op.d);
             return path.store(address, value).map(|()| Flow::Next);
         }
-        Action::Branch if path.codes().bits() & op.conditions == 0 => return Ok(Flow::Next),
+        Action::Branch if !op.conditions.hold_for(path.codes()) => return Ok(Flow::Next),
         Action::Branch | Action::Jump | Action::JumpRegister => {
             return effective_address(action, op, path).map(Flow::Jump);
         }

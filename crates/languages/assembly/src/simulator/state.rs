@@ -1,7 +1,7 @@
 //! Registers and memory.
 
 use crate::image::{Image, WordKind};
-use crate::machine::{Codes, MEMORY_WORDS, Model, USER_START};
+use crate::machine::{Codes, MEMORY_WORDS, Machine, Model, USER_START};
 
 /// The LC-3's devices lie from here to the end of memory.
 const DEVICE_START: u16 = 0xFE00;
@@ -14,6 +14,7 @@ pub(super) struct Core {
     /// The marks that keep the fast loop from loading a word, and from storing one.
     pub load_guard: Marks,
     pub store_guard: Marks,
+    pub machine: &'static Machine,
     pub words: [u16; MEMORY_WORDS],
     pub marks: [Marks; MEMORY_WORDS],
 }
@@ -71,6 +72,7 @@ impl Core {
             processor,
             load_guard: Marks::empty(),
             store_guard: Marks::empty(),
+            machine,
             words: [0; MEMORY_WORDS],
             marks: [Marks::PRISTINE; MEMORY_WORDS],
         });
