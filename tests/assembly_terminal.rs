@@ -30,7 +30,8 @@ fn program(lines: &str) -> (TempDir, String) {
 
 #[test]
 fn keys_are_read_raw_and_the_terminal_is_restored() {
-    let (_folder, path) = program("IN|A LDI R1, S|BRzp A|LDI R0, D|ADD R0, R0, #1|OUT|GETC|HALT|S .FILL xFE00|D .FILL xFE02");
+    let (_folder, path) =
+        program("IN|A LDI R1, S|BRzp A|LDI R0, D|ADD R0, R0, #1|OUT|GETC|HALT|S .FILL xFE00|D .FILL xFE02");
     for (last_key, status) in [("\r", Some(0)), (CTRL_C, None)] {
         let mut terminal = start(&["run", "--edition", "2", &path]);
         terminal.expect("Input a character>").press("a").expect_last("> a").press("x").expect_last("> a\ny");
@@ -99,7 +100,11 @@ fn the_manuals_picture_is_what_the_debugger_shows() {
     if std::env::var_os("UPDATE_PICTURE").is_some() {
         fs::write(path, &drawn).unwrap();
     }
-    assert!(fs::read_to_string(path).unwrap() == drawn, "the picture is out of date; the screen is:\n{}", terminal.text());
+    assert!(
+        fs::read_to_string(path).unwrap() == drawn,
+        "the picture is out of date; the screen is:\n{}",
+        terminal.text()
+    );
 }
 
 fn picture(screen: &vt100::Screen) -> String {
@@ -124,7 +129,8 @@ fn picture(screen: &vt100::Screen) -> String {
         for run in cells.chunk_by(|one, next| look(one.1) == look(next.1)) {
             let (x, y, colour) = (run[0].0, row * 18 + 10, look(run[0].1));
             if colour == BACKGROUND {
-                svg += &format!("<rect x='{x}' y='{y}' width='{}' height='18' fill='{}'/>\n", run.len() * 9, PALETTE[7]);
+                svg +=
+                    &format!("<rect x='{x}' y='{y}' width='{}' height='18' fill='{}'/>\n", run.len() * 9, PALETTE[7]);
             }
             for word in run.split(|(_, cell)| cell.contents().trim().is_empty()).filter(|word| !word.is_empty()) {
                 let text: String = word.iter().map(|(_, cell)| cell.contents()).collect();

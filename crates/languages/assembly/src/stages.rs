@@ -64,7 +64,7 @@ fn tokens(machine: &'static Machine, sources: &Sources) -> View {
 
 fn tree(machine: &'static Machine, sources: &Sources) -> View {
     let programs = source_files(sources).map(|file| {
-        let statements = syntax::parse(machine, file, &mut Vec::new()).statements;
+        let statements = syntax::parse(machine, file, &mut Vec::new()).unwrap_or_default().statements;
         Node::new("Program", &file.name, file.span(), statements.iter().flat_map(statement_nodes).collect())
     });
     Section::Tree(programs.collect()).into()

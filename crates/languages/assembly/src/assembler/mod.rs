@@ -13,7 +13,7 @@ use crate::syntax::{self, Tree};
 use layout::Pending;
 
 pub(crate) fn assemble(machine: &'static Machine, file: &SourceFile, diagnostics: &mut Vec<Diagnostic>) -> Image {
-    let tree = syntax::parse(machine, file, diagnostics);
+    let Some(tree) = syntax::parse(machine, file, diagnostics) else { return Image::new(machine) };
     let mut assembler = Assembler { machine, file, tree: &tree, image: Image::new(machine), diagnostics };
     for placed in assembler.lay_out() {
         let address = assembler.image.blocks[placed.block].origin + placed.words.start as u16;

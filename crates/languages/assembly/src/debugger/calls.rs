@@ -40,7 +40,13 @@ impl Debugger<'_> {
             _ if op.is_return() => match self.calls.iter().rposition(|call| call.resume == pc) {
                 Some(depth) => depth,
                 None if self.skips_arguments(innermost, pc) => top,
-                None => return Err(self.lose_return_address(address, innermost, record)),
+                None => {
+                    // After a nested call, RET goes back into the same subroutine, which has therefore not ended.
+                    if !self.link_writer().is_some_and(|(_, op)| op.action.is_call() || op.action == Action::Trap) {
+                        record.returned_calls = self.calls.split_off(top);
+                    }
+                    return Err(self.warn_of_lost_return(address, innermost));
+                }
             },
             _ => return Ok(()),
         };
@@ -69,12 +75,8 @@ impl Debugger<'_> {
         Some((address, self.simulator.instruction_at(address)?.op()))
     }
 
-    fn lose_return_address(&mut self, address: u16, call: Call, record: &mut Record) -> Pause {
+    pub(super) fn warn_of_lost_return(&mut self, address: u16, call: Call) -> Pause {
         let writer = self.link_writer();
-        // After a nested call, RET goes back into the same subroutine, which has therefore not ended.
-        if !writer.is_some_and(|(_, op)| op.action.is_call() || op.action == Action::Trap) {
-            record.returned_calls.extend(self.calls.pop());
-        }
         self.warn(Concern::LostReturnAddress, address, |debugger| {
             let cause = writer.map(|(at, _)| format!(", since {} overwrote R7", debugger.line_of(at)));
             let message = format!(

@@ -43,7 +43,7 @@ const COMMANDS: &[Command] = &[
     Command { names: &["stack", "bt"],           argument: "",            summary: "show the active calls",      run: stack },
     Command { names: &["list", "l"],             argument: "[WHERE]",     summary: "show the source",            run: list },
     Command { names: &["map"],                   argument: "",            summary: "draw the memory map",        run: map },
-    Command { names: &["input", "i"],            argument: "TEXT",        summary: "type keys, with \\n for Enter", run: input },
+    Command { names: &["input", "i"],            argument: "TEXT",        summary: "type keys; \\n is Enter", run: input },
     Command { names: &["restart"],               argument: "",            summary: "start again",                run: restart },
     Command { names: &["help", "h", "?"],        argument: "",            summary: "show this",                  run: help },
     Command { names: &["quit", "q", "exit"],     argument: "",            summary: "leave",                      run: |_, _| Ok(Reply::Quit) },
@@ -214,7 +214,8 @@ fn restart(debugger: &mut Debugger, _: &str) -> Result<Reply, String> {
 }
 
 fn help(_: &mut Debugger, _: &str) -> Result<Reply, String> {
-    let rows = COMMANDS.iter().map(|command| {
+    // Without a row for `help` itself, the list fits a terminal of 24 rows.
+    let rows = COMMANDS.iter().filter(|command| command.names[0] != "help").map(|command| {
         let short = command.names.get(1).filter(|name| name.len() <= 2).unwrap_or(&"");
         format!("{short:2} {:16} {}\n", usage(command), command.summary)
     });

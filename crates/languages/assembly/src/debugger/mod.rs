@@ -171,9 +171,10 @@ impl<'a> Debugger<'a> {
     fn step(&mut self) -> Result<(), Pause> {
         let address = self.simulator.processor().pc;
         let mut record = self.record();
-        self.simulator.step(&mut self.console).map_err(|stop| match stop {
-            Stop::NoInput => Pause::WaitsForKey,
-            stop => Pause::Stopped(stop),
+        self.simulator.step(&mut self.console).map_err(|stop| match (stop, self.calls.last()) {
+            (Stop::NoInput, _) => Pause::WaitsForKey,
+            (Stop::ReturnsToItself, Some(&call)) => self.warn_of_lost_return(address, call),
+            _ => Pause::Stopped(stop),
         })?;
         let outcome = self.track_calls(address, &mut record);
         self.check_step(address, &mut record);

@@ -92,7 +92,7 @@ impl Debugger<'_> {
                 .map(|at| self.code_row("", Some(at), self.labelled(at), at == pc, at == centre))
                 .collect();
         };
-        let (middle, last) = (file.line(span.start), file.line(file.span().end));
+        let (middle, last) = (file.line(span.start), file.line(file.span().end - 1));
         let first = middle.saturating_sub(height as u32 / 2).min((last + 1).saturating_sub(height as u32)).max(1);
         let rows = (first..=last).take(height).map(|line| {
             let whole = file.line_span(line);

@@ -16,7 +16,7 @@ const NEAR: Field = field("label", FieldKind::Relative, 0, 9);
 const FAR: Field = field("label", FieldKind::Relative, 0, 11);
 const INDEX6: Field = field("index6", FieldKind::Unsigned, 0, 6);
 const ON_PAGE: Field = field("label", FieldKind::Page, 0, 9);
-const CX: Field = field("CX", FieldKind::D, 8, 1);
+const CX: Field = field("CX", FieldKind::D, 8, 8);
 const CELL: Field = field("@n", FieldKind::Cell, 0, 8);
 const CONSTANT: Field = field("n", FieldKind::Byte, 0, 8);
 

@@ -79,7 +79,7 @@ impl CarefulPath<'_, '_> {
         self.simulator.events.push(Event::Fetched(op));
         match execute(op.action, &op, instruction.next, self)? {
             Flow::Jump(target) if target == address && op.action.is_jump() && !self.simulator.can_be_interrupted() => {
-                Err(Stop::Parked.into())
+                Err(if op.is_return() { Stop::ReturnsToItself } else { Stop::Parked }.into())
             }
             Flow::Jump(target) => Ok(target),
             Flow::Next => Ok(instruction.next),

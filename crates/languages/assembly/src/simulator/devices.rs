@@ -26,6 +26,7 @@ pub(super) struct Keyboard {
     quiet_until: u64,
     /// The processor, and the step, at a moment when no key was there. If it comes back unchanged, the program is idle.
     watch: Option<(Processor, u64)>,
+    /// Whether the next poll starts no watch, which leaves the fast loop a turn between two watches.
     is_resting: bool,
 }
 
@@ -128,7 +129,6 @@ impl Simulator<'_> {
         match key {
             Key::Pressed(_) => {}
             _ if is_idle => return Err(Stop::NoInput),
-            // A watch that has just lapsed leaves the fast loop a turn before the next one starts.
             _ if self.keyboard.watch.is_none() && !std::mem::take(&mut self.keyboard.is_resting) => {
                 self.keyboard.watch = Some((self.core.processor, self.steps));
                 self.keyboard.is_resting = true;

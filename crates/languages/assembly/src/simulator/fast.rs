@@ -25,6 +25,7 @@ impl Simulator<'_> {
         self.core.load_guard = if is_user { Marks::DEVICE | Marks::SYSTEM } else { Marks::DEVICE };
         self.core.store_guard = self.core.load_guard | Marks::PRISTINE | Marks::CACHED;
         let mut cache = self.caches[mode].take().unwrap_or_else(Cache::new);
+        self.core.wide_registers = self.core.processor.registers.map(u32::from);
         loop {
             let processor = self.core.processor;
             if !cache.is_decoded[usize::from(processor.pc)] {
@@ -40,6 +41,7 @@ impl Simulator<'_> {
                 break;
             }
         }
+        self.core.processor.registers = self.core.wide_registers.map(|register| register as u16);
         self.caches[mode] = Some(cache);
     }
 

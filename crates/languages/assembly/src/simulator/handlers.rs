@@ -66,7 +66,14 @@ fn pair<'a, const FIRST: usize, const SECOND: usize>(
 }
 
 /// The handler of a word that the program keeps rewriting.
-pub(super) fn decode_afresh<'a>(core: &mut Core, base: Base<'a>, at: Cursor<'a>, previous: Cursor<'a>, codes: Codes, fuel: u32) -> u32 {
+pub(super) fn decode_afresh<'a>(
+    core: &mut Core,
+    base: Base<'a>,
+    at: Cursor<'a>,
+    previous: Cursor<'a>,
+    codes: Codes,
+    fuel: u32,
+) -> u32 {
     let address = at.slot().address;
     let instruction = core.machine.decode(core.word(address).into(), address);
     let mut path = FastPath { core, base, at, previous, codes, fuel };
@@ -146,12 +153,13 @@ impl Datapath for FastPath<'_, '_> {
 
     #[inline]
     fn register(&mut self, register: Register) -> u16 {
-        self.core.processor.registers[register as usize]
+        // SAFETY: the pointer comes from a reference. The read is volatile only so that it is not narrowed to 16 bits.
+        unsafe { std::ptr::read_volatile(&self.core.wide_registers[register as usize]) as u16 }
     }
 
     #[inline]
     fn set_register(&mut self, register: Register, value: u16) {
-        self.core.processor.registers[register as usize] = value;
+        self.core.wide_registers[register as usize] = value.into();
     }
 
     #[inline]

@@ -10,6 +10,8 @@ const USER_MODE: u16 = 0x8000;
 /// The processor and the memory lie together, so that the fast loop reaches both through one pointer.
 #[repr(C)]
 pub(super) struct Core {
+    /// The fast loop's copy of the registers. Hosts pass a stored value on to a load sooner if both have 32 bits.
+    pub wide_registers: [u32; 8],
     pub processor: Processor,
     /// The marks that keep the fast loop from loading a word, and from storing one.
     pub load_guard: Marks,
@@ -69,6 +71,7 @@ impl Core {
             previous: entry,
         };
         let mut core = Box::new(Core {
+            wide_registers: [0; 8],
             processor,
             load_guard: Marks::empty(),
             store_guard: Marks::empty(),

@@ -16,6 +16,8 @@ pub enum Stop {
     IntoData,
     /// At a word that was neither loaded nor written.
     LeftProgram,
+    /// At a RET whose R7 points at the RET itself, as it does after a nested call. Nobody parks this way on purpose.
+    ReturnsToItself,
     NoInput,
     StepLimit,
     OutputRefused,
@@ -62,6 +64,10 @@ impl Simulator<'_> {
             Stop::Halted | Stop::Parked | Stop::Reached => return None,
             Stop::LeftProgram if self.machine.is_accumulator() => return None,
             Stop::IntoData | Stop::LeftProgram => self.explain_dead_end(stop, sources),
+            Stop::ReturnsToItself => error(
+                "this RET returns to itself, since the return address was lost from R7".into(),
+                "a call overwrites R7, so save it on entry, and load it again before RET",
+            ),
             Stop::NoInput => error("the program waits for a key, but the input has ended".into(), "give it more input"),
             Stop::StepLimit => error(
                 format!("the program has not ended after {}", crate::count(self.steps as usize, "instruction")),

@@ -5,6 +5,9 @@ use dragoman_base::{SourceFile, Span};
 use super::literal::number;
 use crate::machine::{Machine, Register};
 
+/// A longer line is prose or binary data, and the rest of it is one invalid token.
+const MOST_TOKENS_IN_LINE: usize = 256;
+
 #[derive(Debug, Clone, Copy)]
 pub struct Token<'a> {
     pub kind: TokenKind,
@@ -45,6 +48,7 @@ pub fn tokenize<'a>(machine: &Machine, line: &'a str, position: u32) -> Vec<Toke
     while let Some(first) = rest.chars().next() {
         let (kind, length) = match first {
             ';' => (TokenKind::Comment, rest.len()),
+            _ if tokens.len() == MOST_TOKENS_IN_LINE => (TokenKind::Invalid, rest.len()),
             ',' => (TokenKind::Comma, 1),
             ':' => (TokenKind::Colon, 1),
             '"' | '\'' => (TokenKind::Quoted, quoted_length(rest, first)),

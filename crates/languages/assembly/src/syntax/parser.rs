@@ -7,12 +7,20 @@ use super::lexer::is_name_character;
 use super::{
     Directive, Name, Operand, OperandKind, Operation, OperationKind, Statement, Token, TokenKind, Tree, lines, unquote,
 };
-use crate::machine::Machine;
+use crate::machine::{MEMORY_WORDS, Machine};
 
 /// Operations that lc3as does not have, so that programs written for it use these names as labels.
 const UNRESERVED: [&str; 2] = ["NOP", "PUTC"];
 
-pub fn parse<'a>(machine: &'static Machine, file: &'a SourceFile, diagnostics: &mut Vec<Diagnostic>) -> Tree<'a> {
+/// A program that fills memory has at most half as many.
+const MOST_TOKENS: usize = 16 * MEMORY_WORDS;
+
+/// Gives a tree for any file that is not far too large.
+pub fn parse<'a>(
+    machine: &'static Machine,
+    file: &'a SourceFile,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Tree<'a>> {
     let code = || {
         lines(machine, file).filter_map(|mut tokens| {
             tokens.pop_if(|token| token.kind == TokenKind::Comment);
@@ -21,10 +29,19 @@ pub fn parse<'a>(machine: &'static Machine, file: &'a SourceFile, diagnostics: &
     };
     // Without any `.ORIG` the whole file is taken for code, so that its other mistakes are found too.
     let has_blocks = !machine.is_accumulator() && code().any(|tokens| starts_block(&tokens));
+    let earlier = diagnostics.len();
     let mut parser = Parser { machine, file, diagnostics };
     let mut tree = Tree::default();
     let (mut is_inside, mut skipped) = (!has_blocks, None::<Span>);
+    let mut total = 0;
     for tokens in code() {
+        total += tokens.len();
+        if total > MOST_TOKENS {
+            let message = format!("the file has more than {MOST_TOKENS} tokens, which is more than fits in memory");
+            diagnostics.truncate(earlier);
+            diagnostics.push(error(&tokens[0], message));
+            return None;
+        }
         if !is_inside && !starts_block(&tokens) {
             skipped = Some(skipped.unwrap_or(tokens[0].span).to(extent(&tokens)));
             tree.names_outside.extend(tokens.first().filter(|token| token.kind == TokenKind::Name).map(name));
@@ -36,7 +53,7 @@ pub fn parse<'a>(machine: &'static Machine, file: &'a SourceFile, diagnostics: &
         tree.statements.push(statement);
     }
     parser.warn_of_skipped(skipped, false);
-    tree
+    Some(tree)
 }
 
 fn starts_block(tokens: &[Token]) -> bool {
@@ -115,7 +132,7 @@ impl Parser<'_> {
             }
         };
         let problem = error(token, format!("`{}` is {role}, so it cannot be a label", token.text));
-        self.diagnostics.push(problem.help("give the label another name, and each operation a line of its own"));
+        self.diagnostics.push(problem.help("give the label another name"));
         Some(name(token))
     }
 
@@ -168,6 +185,14 @@ impl Parser<'_> {
     }
 
     fn resemblance(&self, word: &str) -> Option<&'static str> {
+        // A branch names its conditions once each, in the order n, z, p.
+        let lowercase = word.to_lowercase();
+        if let Some(letters) =
+            lowercase.strip_prefix("br").filter(|rest| rest.chars().all(|letter| "nzp".contains(letter)))
+        {
+            let ordered: String = "nzp".chars().filter(|&letter| letters.contains(letter)).collect();
+            return self.machine.forms_called(&format!("BR{ordered}")).next().map(|form| form.mnemonic);
+        }
         closest(word, self.machine.forms.iter().map(|form| form.mnemonic).chain(Directive::ALL.map(Directive::name)))
     }
 

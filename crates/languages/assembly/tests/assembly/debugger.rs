@@ -59,7 +59,11 @@ fn a_program_waits_for_keys_and_gets_them_again_after_stepping_back() {
 #[test]
 fn the_accumulator_machine_has_a_memory_map() {
     let sources = Sources::single("a.acc", "MOV CX, @1\nADD CX, 1\nSTO CX, @2\n");
-    insta::assert_snapshot!(transcript(&ACCUMULATOR, &sources, "set @1=41|watch @2|continue|map|continue|list|back|registers"));
+    insta::assert_snapshot!(transcript(
+        &ACCUMULATOR,
+        &sources,
+        "set @1=41|watch @2|continue|map|continue|list|back|registers"
+    ));
 }
 
 #[test]
@@ -67,7 +71,10 @@ fn a_value_used_before_it_is_set() {
     assert_eq!(warnings("ADD R0, R1, #1|HALT"), ["2:1: warning: R1 is used before it is set"]);
     assert_eq!(warnings("LD R0, N|HALT|N .BLKW 1"), ["2:1: warning: x3002 (N) is used before it is set"]);
     assert_eq!(warnings("ST R1, N|LD R0, N|OUT|HALT|N .BLKW 1"), ["4:1: warning: R0 is used before it is set"]);
-    assert_eq!(warnings("BRz A|A HALT"), ["2:1: warning: this branch tests the condition codes before anything has set them"]);
+    assert_eq!(
+        warnings("BRz A|A HALT"),
+        ["2:1: warning: this branch tests the condition codes before anything has set them"]
+    );
     assert_eq!(warnings("ST R1, N|AND R1, R1, #0|ADD R1, R1, #1|LD R1, N|NOP|HALT|N .BLKW 1"), [""; 0]);
 }
 
@@ -75,7 +82,9 @@ fn a_value_used_before_it_is_set() {
 fn a_return_address_lost_from_r7() {
     assert_eq!(
         warnings("JSR OUTER|HALT|OUTER JSR INNER|BACK NOP|RET|INNER RET"),
-        ["6:1: warning: the return address of OUTER is lost: RET goes to x3003 (BACK), not to x3001, since line 4 overwrote R7"]
+        [
+            "6:1: warning: the return address of OUTER is lost: RET goes to x3003 (BACK), not to x3001, since line 4 overwrote R7"
+        ]
     );
     assert_eq!(warnings("JSR OUTER|HALT|OUTER JSR INNER|RET|INNER RET").len(), 1);
     assert_eq!(warnings("JSR SKIP|.FILL 5|HALT|SKIP ADD R7, R7, #1|RET"), [""; 0]);

@@ -61,3 +61,9 @@ fn an_undecodable_byte_in_a_string_is_an_error_that_names_the_cause() {
     let diagnostics = Image::load(&LC3, &file("a.asm", b".ORIG x3000\n.STRINGZ \"\xE9\"")).1;
     assert!(diagnostics[0].is_error() && diagnostics[0].message.contains("not valid UTF-8"), "{diagnostics:?}");
 }
+
+#[test]
+fn a_file_far_too_large_gets_one_error() {
+    let diagnostics = Image::load(&LC3, &file("a.asm", format!("{}\n", ",".repeat(200)).repeat(6_000))).1;
+    assert!(diagnostics.len() == 1 && diagnostics[0].message.contains("more than fits"), "{:?}", diagnostics[0]);
+}

@@ -48,7 +48,10 @@ fn the_spellings_that_students_write() {
         &[
             ("add r1 r1 #1|ADD R1,R1,1|ADD\u{a0}R1,R1#1 ; é", &[0x1261; 3]),
             ("_a:|one|two: three BR _A|BR THREE", &[0x0FFF, 0x0FFE]),
-            ("ADD R1, R1, xFFFF|ADD R1, R1, #65535|ADD R1, R1, b1111111111111111|AND R1, R1, x1F", &[0x127F, 0x127F, 0x127F, 0x527F]),
+            (
+                "ADD R1, R1, xFFFF|ADD R1, R1, #65535|ADD R1, R1, b1111111111111111|AND R1, R1, x1F",
+                &[0x127F, 0x127F, 0x127F, 0x527F],
+            ),
             (".FILL $1F|.FILL %101|.FILL x-A|.FILL 'A'|A .FILL a", &[0x1F, 5, 0xFFF6, 0x41, 0x3004]),
             (".BLKW 2 #7|A .BLKW 1, A|.BLKW 0|.BLKW x2", &[7, 7, 0x3002, 0, 0]),
             (r#".STRINGZ "\e\0;\"\q""#, &[27, 0, 59, 34, 92, 113, 0]),
@@ -65,7 +68,13 @@ fn a_file_assembles_the_same_however_it_was_saved() {
     let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let latin1: Vec<u8> = text.chars().map(|character| character as u8).collect();
     let expected = cells(&assemble(&LC3, &file("a.asm", text)));
-    for bytes in [utf16, latin1, text.replace('\n', "\r\n").into(), text.replace('\n', "\r").into(), format!("{text}\x1A").into()] {
+    for bytes in [
+        utf16,
+        latin1,
+        text.replace('\n', "\r\n").into(),
+        text.replace('\n', "\r").into(),
+        format!("{text}\x1A").into(),
+    ] {
         assert_eq!(cells(&assemble(&LC3, &file("A.ASM", bytes))), expected);
     }
 }
@@ -83,7 +92,10 @@ fn every_stage_is_shown() {
         views.collect::<Vec<_>>().join("\n")
     };
     let source = block("LOOP: ADD R1, R1, #-1 ; count|BRp LOOP|LDR R0, R6, #2|HALT|TEXT .STRINGZ \"a\"");
-    insta::assert_snapshot!("lc3_stages", show(&LC3, source, &["tokens", "ast", "symbols", "listing", "asm", "memory"]));
+    insta::assert_snapshot!(
+        "lc3_stages",
+        show(&LC3, source, &["tokens", "ast", "symbols", "listing", "asm", "memory"])
+    );
     let source = Sources::single("a.acc", "MOV CX, @1\nADD CX, 1\nSTO CX, @2\n");
     insta::assert_snapshot!("accumulator_stages", show(&ACCUMULATOR, source, &["listing", "asm"]));
 }

@@ -27,7 +27,9 @@ fn one_block_is_written_and_read_in_each_format() {
 fn several_blocks_take_the_format_of_lc3tools() {
     let sources = block("RET|.END|.ORIG x4000|N .FILL #5");
     let bytes = write(Format::Object, &sources);
-    assert!(bytes.starts_with(b"\x1C\x30\x15\xC0\x01\x01\x01\x00\x30\x01\x0B\0\0\0.ORIG x3000\xC0\xC1\x00\x03\0\0\0RET"));
+    assert!(
+        bytes.starts_with(b"\x1C\x30\x15\xC0\x01\x01\x01\x00\x30\x01\x0B\0\0\0.ORIG x3000\xC0\xC1\x00\x03\0\0\0RET")
+    );
     let image = assemble(&LC3, &file("a.obj", bytes));
     assert_eq!(cells(&image), [(0x3000, 0xC1C0), (0x4000, 5)]);
     assert_eq!(image.word_at(0x4000).unwrap().kind, WordKind::Data);
@@ -62,7 +64,9 @@ fn a_damaged_file_is_refused_with_its_cause() {
 fn symbols_and_listings_have_the_classic_layout() {
     let sources = block("HALT|START LD R1, var1|var1 .FILL #5");
     let text = |format: Format| String::from_utf8(format.write(&assemble(&LC2, &sources), &sources).unwrap()).unwrap();
-    assert!(text(Format::Symbols).ends_with("------------\n//\tSTART             3001\n//\tvar1              3002\n\n"));
+    assert!(
+        text(Format::Symbols).ends_with("------------\n//\tSTART             3001\n//\tvar1              3002\n\n")
+    );
     let listing = text(Format::Listing);
     assert!(listing.starts_with("(0000) 3000  0011000000000000 (   1)                 .ORIG x3000\n"), "{listing}");
     assert!(listing.contains("(3001) 2202  0010001000000010 (   3) START           LD    R1 var1\n"), "{listing}");

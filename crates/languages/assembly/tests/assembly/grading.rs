@@ -20,7 +20,8 @@ const PASSES: [&str; 0] = [];
 #[test]
 fn registers_memory_and_output_are_checked() {
     let lines = "GETC|OUT|LD R1, A|ST R1, B|HALT|A .BLKW 1|B .BLKW 1";
-    let test = "input = 'x'\noutput = 'x'\nset = { A = -2 }\nexpect = { R0 = \"'x'\", A = [-2, 'xFFFE'], 'A+1' = 65534 }";
+    let test =
+        "input = 'x'\noutput = 'x'\nset = { A = -2 }\nexpect = { R0 = \"'x'\", A = [-2, 'xFFFE'], 'A+1' = 65534 }";
     assert_eq!(grade(test, lines), PASSES);
     let test = "input = 'x'\noutput = 'y'\nexpect = { B = 'A' }";
     assert_eq!(grade(test, lines), ["x3006 (B) is x0000 (0), and should be x3005 (12293)", "\"x\", not \"y\""]);
@@ -67,7 +68,8 @@ fn the_instructors_own_mistakes_are_found_first() {
         ("[[test]]\nname = 'a'", "used twice"),
     ];
     for (test, cause) in cases {
-        let error = Suite::parse(&format!("[[test]]\nname = 'a'\n{test}")).and_then(|suite| suite.validate(&LC3)).unwrap_err();
+        let error =
+            Suite::parse(&format!("[[test]]\nname = 'a'\n{test}")).and_then(|suite| suite.validate(&LC3)).unwrap_err();
         assert!(error.contains(cause), "{error}");
     }
 }

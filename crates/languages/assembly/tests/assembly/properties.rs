@@ -47,7 +47,8 @@ fn the_fast_loop_agrees_with_single_steps() {
         let limit = random.u64(4_000..8_000);
         let [mut fast, mut slow] = [(); 2].map(|()| (Simulator::new(&image, Options::default()), Recorder::default()));
         let stop = fast.0.run(&mut fast.1, limit);
-        let slow_stop = (0..limit).find_map(|_| slow.0.step(&mut slow.1).err()).unwrap_or_else(|| slow.0.run(&mut slow.1, limit));
+        let slow_stop =
+            (0..limit).find_map(|_| slow.0.step(&mut slow.1).err()).unwrap_or_else(|| slow.0.run(&mut slow.1, limit));
         let outcome = |(simulator, console): (Simulator, Recorder)| {
             (*simulator.processor(), simulator.changed().collect::<Vec<_>>(), console.output, console.warnings)
         };
@@ -81,7 +82,8 @@ fn stepping_back_undoes_everything() {
 fn a_disassembly_assembles_to_the_same_words() {
     let mut random = Rng::with_seed(1);
     for machine in [&LC2, &LC3] {
-        let bytes: Vec<u8> = [0x31, 0x00].into_iter().chain(std::iter::repeat_with(|| random.u8(..)).take(4_000)).collect();
+        let bytes: Vec<u8> =
+            [0x31, 0x00].into_iter().chain(std::iter::repeat_with(|| random.u8(..)).take(4_000)).collect();
         let mut object = file("a.obj", bytes);
         let text = machine.show("asm", &mut object).0.to_text();
         assert_eq!(cells(&assemble(machine, &Sources::single("a.asm", &text))), cells(&assemble(machine, &object)));

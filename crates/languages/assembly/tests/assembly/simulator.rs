@@ -66,8 +66,14 @@ fn falling_into_data_ends_a_run() {
 
 #[test]
 fn leaving_the_program_ends_a_run_but_written_code_runs() {
-    assert_eq!(run(&LC3, "NOP", "").messages, ["test.asm:2:1: error: execution runs past the end of the program, to x3001"]);
-    assert_eq!(run(&LC3, "NOP|RET", "").messages, ["test.asm:3:1: error: execution goes to x0000, where nothing was loaded or written"]);
+    assert_eq!(
+        run(&LC3, "NOP", "").messages,
+        ["test.asm:2:1: error: execution runs past the end of the program, to x3001"]
+    );
+    assert_eq!(
+        run(&LC3, "NOP|RET", "").messages,
+        ["test.asm:3:1: error: execution goes to x0000, where nothing was loaded or written"]
+    );
     assert_eq!(run(&LC3, "LD R0, H|LD R1, P|STR R0, R1, #0|JMP R1|H HALT|P .FILL x5000", "").stop, Stop::Halted);
 }
 
@@ -75,13 +81,17 @@ fn leaving_the_program_ends_a_run_but_written_code_runs() {
 fn a_jump_to_itself_is_a_normal_end() {
     assert_eq!(run(&LC3, "LEA R1, A|A JMP R1", "").stop, Stop::Parked);
     assert_eq!(run(&LC3, "A BRp A|B BRz B", "").state.pc, "x3001");
+    assert_eq!(run(&LC3, "JSR A|HALT|A JSR B|RET|B RET", "").stop, Stop::ReturnsToItself);
     assert_eq!(run(&LC3, "A NOP|BR A", "").stop, Stop::StepLimit);
 }
 
 #[test]
 fn an_access_violation_warns_once_unless_it_is_strict() {
     let lines = "ADD R1, R1, #3|A LDR R0, R1, #0|ADD R1, R1, #-1|BRp A|HALT";
-    assert_eq!(run(&LC3, lines, "").messages, ["test.asm:3:1: warning: access violation: a user program reads x0003 (system memory)"]);
+    assert_eq!(
+        run(&LC3, lines, "").messages,
+        ["test.asm:3:1: warning: access violation: a user program reads x0003 (system memory)"]
+    );
     assert!(run(&LC3_SECOND_EDITION, lines, "").messages.is_empty());
     assert_eq!(run_with(&LC3, STRICT, lines, "").stop, Stop::Unhandled(Exception::AccessViolation(3)));
 }
@@ -103,7 +113,10 @@ fn each_key_interrupts_a_program_that_has_time_to_use_it() {
              SP .FILL x5000|ON .FILL x4000|K .FILL 0|S .FILL {status}|D .FILL {data}|.ORIG x180|.FILL H"
         );
         let run = run(machine, &lines, "abcdef");
-        assert_eq!((run.output.as_str(), run.stop, run.state.registers[6].as_str()), ("abcdef", Stop::NoInput, "x5000"));
+        assert_eq!(
+            (run.output.as_str(), run.stop, run.state.registers[6].as_str()),
+            ("abcdef", Stop::NoInput, "x5000")
+        );
     }
 }
 
