@@ -4,7 +4,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
 use crate::graph::Graph;
-use crate::{Args, Block, BlockData, Exit, Function, Op, Value};
+use crate::{Args, Block, BlockData, Exit, Function, Op, Set, Type, Value};
 
 impl Function {
     /// Gives each branch and switch targets of its own, as [`Exit`] requires.
@@ -90,6 +90,20 @@ impl Function {
         })
     }
 
+    /// The objects that a jump back to the start of a loop may have just made. They count as needed: a loop that
+    /// builds an ever longer list must run out of memory, and not for ever, even if nothing reads the list.
+    pub fn accumulated(&self, latch: Block) -> impl Iterator<Item = Value> {
+        let Exit::Jump(header, args) = &self[latch].exit else { unreachable!("only a jump leads to a loop's header") };
+        let may_be_new = |(&param, &arg): (&Value, &Value)| {
+            let inst = &self[arg];
+            let is_made =
+                inst.op.is_call() || matches!(inst.op, Op::New(_) | Op::NewArray(_) | Op::Primitive(_) | Op::Param);
+            (is_made && arg != param && inst.ty == Type::Any && inst.shapes.without(Set::FLOAT).may_be_pointer())
+                .then_some(param)
+        };
+        self[*header].params.iter().zip(args).filter_map(may_be_new)
+    }
+
     /// The values that have an effect or decide an exit, and those that they are computed from.
     pub fn live_values(&self, graph: &Graph<Block>) -> Vec<bool> {
         let mut places: Vec<(Block, usize)> = vec![(Block::ENTRY, 0); self.values.len()];
@@ -98,8 +112,12 @@ impl Function {
             let data = &self[block];
             data.params.iter().enumerate().for_each(|(index, param)| places[param.index()] = (block, index));
             pending.extend(data.insts.iter().filter(|&&value| self[value].op.has_effect()));
-            if !matches!(data.exit, Exit::Jump(..)) {
-                pending.extend(data.exit.args());
+            match data.exit {
+                Exit::Jump(target, _) if graph.rank(target) <= graph.rank(block) => {
+                    pending.extend(self.accumulated(block))
+                }
+                Exit::Jump(..) => {}
+                _ => pending.extend(data.exit.args()),
             }
         }
         let mut live = vec![false; self.values.len()];

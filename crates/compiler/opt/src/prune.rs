@@ -1,7 +1,8 @@
 //! Removes the parameters, fields and globals whose values nothing ever uses, in the whole program at once.
 
-use cranelift_entity::EntityRef;
-use dragoman_ir::{Block, Exit, Field, Func, Global, Module, Op, Shape, Value};
+use cranelift_entity::{EntityRef, entity_impl};
+use dragoman_ir::graph::Graph;
+use dragoman_ir::{Block, Element, Exit, Field, Form, Func, Global, Module, Op, Set, Shape, Value};
 use rustc_hash::FxHashMap;
 
 use crate::layout::rearrange;
@@ -67,6 +68,7 @@ impl Needs {
             let fixed = data.fields.iter().filter(|_| data.is_read_by_runtime || shape == Shape::PAIR);
             needs.pending.extend(fixed.copied().chain(data.delegate).map(Need::Field));
         }
+        needs.pending.extend(links(module).into_iter().map(Need::Field));
         module.defined().into_iter().for_each(|func| needs.scan(module, func));
         while let Some(need) = needs.pending.pop() {
             needs.meet(module, need);
@@ -76,7 +78,7 @@ impl Needs {
 
     fn scan(&mut self, module: &Module, func: Func) {
         let (function, own) = (&module[func], |value: &Value| Need::Value(func, *value));
-        for data in function.blocks.values() {
+        for (block, data) in function.blocks.iter() {
             for inst in data.insts.iter().map(|&value| &function[value]) {
                 match inst.op {
                     Op::Call(callee) => self.pass(callee, module[callee].params(), func, &inst.args),
@@ -86,12 +88,18 @@ impl Needs {
                     Op::StoreGlobal(global) => {
                         self.sources.entry(Need::Global(global)).or_default().push(own(&inst.args[0]))
                     }
+                    Op::LoadGlobal(global) if can_grow(module, inst.shapes) => self.pending.push(Need::Global(global)),
                     op if op.has_effect() => self.pending.extend(inst.args.iter().map(own)),
                     _ => {}
                 }
             }
             match &data.exit {
-                Exit::Jump(target, args) => self.pass(func, &function[*target].params, func, args),
+                Exit::Jump(target, args) => {
+                    self.pass(func, &function[*target].params, func, args);
+                    if *target <= block {
+                        self.pending.extend(function.accumulated(block).map(|value| own(&value)));
+                    }
+                }
                 exit => self.pending.extend(exit.args().iter().map(own)),
             }
         }
@@ -135,3 +143,37 @@ impl Needs {
         self.pending.extend(inst.args.iter().map(|&arg| Need::Value(func, arg)));
     }
 }
+
+/// Whether such a value can hold on to others.
+fn can_grow(module: &Module, shapes: Set) -> bool {
+    let is_container = |shape: Shape| matches!(module[shape].form, Form::Array(_)) || !module[shape].fields.is_empty();
+    shapes.is_unbounded() || module.sets.iter(shapes).any(is_container)
+}
+
+/// The fields through which objects can form a chain of any length. They are kept even if nothing reads them, so
+/// that a program which would exhaust the heap still does.
+fn links(module: &Module) -> Vec<Field> {
+    // The nodes are the fields, then the shapes, then one that leads to them all.
+    let (fields, root) = (module.fields.len(), module.fields.len() + module.shape_count());
+    let graph = Graph::new(root + 1, Node::new(root), |node| -> Vec<Node> {
+        let Some(shape) = node.index().checked_sub(fields).map(|index| Shape(index as u32)) else {
+            let shapes = module[Field::new(node.index())].shapes;
+            let reaches_anything = shapes.is_unbounded() || !shapes.built_in_common(CONTAINERS).is_empty();
+            let held = module.sets.iter(shapes).map(|shape| Node::new(fields + shape.index()));
+            return held.chain(reaches_anything.then_some(Node::new(root))).collect();
+        };
+        if node.index() == root {
+            return (fields..root).map(Node::new).collect();
+        }
+        let elements = (module[shape].form == Form::Array(Element::Value) && !shape.is_built_in()).then_some(root);
+        module[shape].fields.iter().map(|field| field.index()).chain(elements).map(Node::new).collect()
+    });
+    let cycles = graph.components().into_iter().filter(|members| members.len() > 1).flatten();
+    cycles.filter(|node| node.index() < fields).map(|node| Field::new(node.index())).collect()
+}
+
+const CONTAINERS: Set = Set::built_in(&[Shape::PAIR, Shape::VECTOR]);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Node(u32);
+entity_impl!(Node);

@@ -4,8 +4,8 @@ use std::io;
 
 use memmap2::{MmapMut, MmapOptions};
 
-/// Enough for a million frames of 500 bytes, and little enough to overflow in well under a second.
-const MOST_STACK: usize = 512 << 20;
+/// Enough for a million frames of 250 bytes, and little enough to overflow in well under a second.
+const MOST_STACK: usize = 256 << 20;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Budget {

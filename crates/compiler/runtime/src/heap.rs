@@ -46,10 +46,11 @@ impl Heap {
     /// The young area is all of `memory` from `young_offset` on.
     pub fn new(budget: Budget, memory: &MmapMut, young_offset: usize) -> io::Result<Self> {
         let end = memory.as_ptr_range().end as usize & !(LARGE_PAGE_BYTES - 1);
-        let most_nursery_bytes = (YOUNG_BYTES - 2 * LARGE_PAGE_BYTES).min(budget.heap / 8) & !0xfff;
+        let most_nursery_bytes = (YOUNG_BYTES - 2 * LARGE_PAGE_BYTES).min(budget.heap / 16) & !0xfff;
         let nursery_bytes = if budget.stress { 0 } else { FIRST_NURSERY_BYTES.min(most_nursery_bytes) };
         prefer_large_pages(memory, young_offset + LARGE_PAGE_BYTES..memory.len());
-        let capacity = (budget.heap - most_nursery_bytes) / 2;
+        // At worst there are two full spaces, each with a nursery's survivors on top, and the nursery itself.
+        let capacity = (budget.heap - 3 * most_nursery_bytes) / 2;
         Ok(Self {
             nursery: end - nursery_bytes..end,
             nursery_bytes,

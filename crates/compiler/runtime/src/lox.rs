@@ -81,7 +81,11 @@ fn lox_print_error(machine: &mut Machine, value: Value) {
 fn describe(machine: &Machine, value: Value) -> String {
     const MOST_CHARACTERS: usize = 40;
     let mut bytes = Vec::new();
-    display(machine, value, &mut bytes);
+    if text::SHAPES.contains(&value.shape()) {
+        text::for_each_piece(value, |piece| bytes.extend(piece.iter().take(4 * (MOST_CHARACTERS + 1) - bytes.len())));
+    } else {
+        display(machine, value, &mut bytes);
+    }
     let whole = String::from_utf8_lossy(&bytes);
     let mut shown: String = whole.chars().take(MOST_CHARACTERS).collect();
     if shown.len() < whole.len() {

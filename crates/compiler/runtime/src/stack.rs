@@ -32,8 +32,13 @@ pub(crate) fn frames(newest: *mut usize, shared_frame: Value) -> impl Iterator<I
 impl Machine {
     /// The calls that are active, inlined ones included. Only a primitive that is marked as tracing may ask.
     pub fn trace(&self) -> Trace {
+        // A runaway recursion repeats one call millions of times.
+        let mut last = (0, None);
         let sites = frames(self.frame, self.shared_frame).flat_map(|frame| {
-            let call = self.loaded.calls.get(&frame.resume);
+            if last.0 != frame.resume {
+                last = (frame.resume, self.loaded.calls.get(&frame.resume));
+            }
+            let call = last.1;
             let innermost = call.and_then(|(call, image)| Some((call.site?, &self.loaded.sites[*image])));
             std::iter::successors(innermost, |&(site, tables)| Some((tables.0[site as usize].caller?, tables)))
         });

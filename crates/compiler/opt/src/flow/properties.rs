@@ -69,6 +69,9 @@ impl Analysis<'_> {
             groups.into_iter().flat_map(|(name, groups)| groups.into_iter().map(move |group| (name, group)))
         {
             let field = self.module.add_field(self.module[name].to_owned(), Type::Any, true);
+            let stored = self.read_all(self.module.sets.iter(group).map(|shape| Place::Property(shape, name)));
+            let stored = self.project(stored);
+            self.module[field].shapes = self.module.sets.union(stored, Set::only(Shape::UNSET));
             layout.owners.insert(field, group);
             for shape in self.module.sets.iter(group) {
                 self.module[shape].fields.push(field);
