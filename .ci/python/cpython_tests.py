@@ -1,6 +1,6 @@
 """Runs modules of CPython's own `test` package interpreted and compiled, and compares the outcome of each test.
 
-    cpython_tests.py DRAGOMAN PYTHON [MODULE...]
+cpython_tests.py DRAGOMAN PYTHON [MODULE...]
 """
 
 import importlib

@@ -25,11 +25,20 @@ static PyObject *find_in_class(PyObject *class, PyObject *name) {
     return is_function || is_still_a_value(member) ? member->descriptor : NULL;
 }
 
+DG_INLINE void cache_field(Site *site, Member *member) {
+    bool is_slot = member->kind == MEMBER_SLOT;
+    if ((!is_slot && member->kind != MEMBER_FIELD) || member->index >= 4096) return;
+    site->field.version = member->version;
+    site->field.offset = is_slot ? (size_t)member->index : offsetof(PyTupleObject, ob_item) + member->index * sizeof(PyObject *);
+    site->field.length = is_slot ? 0 : member->index + 1;
+}
+
 /* `site` may be NULL. */
 DG_INLINE PyObject *find_named(Site *site, PyObject *o, PyObject *name) {
     Member *member = member_of(Py_TYPE(o), name);
     if (DG_UNLIKELY(!member->reads_plainly))
         return PyModule_CheckExact(o) ? find_in_module(site, o, name) : PyType_Check(o) ? find_in_class(o, name) : NULL;
+    if (site) cache_field(site, member);
     if (member->kind == MEMBER_SLOT) return *(PyObject **)((char *)o + member->index);
     if (member->kind == MEMBER_FIELD) return member->index < Py_SIZE(o) ? PyTuple_GET_ITEM(o, member->index) : NULL;
     if (member->kind > MEMBER_FIELD) return member->descriptor == object_class ? (PyObject *)Py_TYPE(o) : NULL;
@@ -42,7 +51,13 @@ DG_INLINE PyObject *find_named(Site *site, PyObject *o, PyObject *name) {
     return member->kind == MEMBER_VALUE ? member->descriptor : NULL;
 }
 
-static PyObject *find_attribute(Site *site, PyObject *o) { return find_named(site, o, site->name); }
+OUTLINED PyObject *search_attribute(Site *site, PyObject *o) { return find_named(site, o, site->name); }
+
+static PyObject *find_attribute(Site *site, PyObject *o) {
+    if (Py_TYPE(o)->tp_version_tag == site->field.version && (!site->field.length || site->field.length <= Py_SIZE(o)))
+        return *(PyObject **)((char *)o + site->field.offset);
+    return search_attribute(site, o);
+}
 
 /* The function that `o.name(...)` would call with `o` as its first argument. */
 static PyObject *find_method(Site *site, PyObject *o) {
@@ -98,6 +113,34 @@ static PyObject *find_class_method(PyObject *o, PyObject *name) {
     return function && PyFunction_Check(function) ? function : NULL;
 }
 
+typedef struct {
+    PyObject_HEAD
+    PyTypeObject *class;
+    PyObject *self;
+    PyTypeObject *self_class;
+} SuperProxy;
+
+/* The method that `super(class, self).name` would bind to `self`. */
+static PyObject *search_inherited(PyObject *class, PyObject *self, PyObject *name) {
+    PyTypeObject *type = Py_TYPE(self);
+    if (PyType_Check(self) || !type->tp_mro || name == names.__class__) return NULL;
+    Py_ssize_t i = 0, count = Py_SIZE(type->tp_mro);
+    while (i < count && PyTuple_GET_ITEM(type->tp_mro, i) != class) i++;
+    while (++i < count) {
+#if PY_MINOR_VERSION == 11
+        PyObject *dict = ((PyTypeObject *)PyTuple_GET_ITEM(type->tp_mro, i))->tp_dict;
+#else
+        PyObject *dict = PyType_GetDict((PyTypeObject *)PyTuple_GET_ITEM(type->tp_mro, i));
+        Py_XDECREF(dict);
+#endif
+        PyObject *found = dict ? find_in_dict(dict, (Ref)name) : DG_UNKNOWN;
+        if (!found) continue;
+        if (found == DG_UNKNOWN || !(Py_TYPE(found)->tp_flags & Py_TPFLAGS_METHOD_DESCRIPTOR)) return NULL;
+        return found;
+    }
+    return NULL;
+}
+
 OPERATION(load_method) {
     Ref *end = locate(f, site);
     PyObject *o = boxed(f, end - 1), *found = find_method(site, o);
@@ -109,6 +152,13 @@ OPERATION(load_method) {
     if ((found = find_named(NULL, o, site->name))) return give_callee(f, end, 1, dg_new_ref(found), DG_NULL);
     if ((found = find_class_method(o, site->name)))
         return give_callee(f, end, 1, dg_new_ref(found), dg_new_ref(PyType_Check(o) ? o : (PyObject *)Py_TYPE(o)));
+    /* Before 3.12, `super().name` is an ordinary load from a proxy. */
+    SuperProxy *proxy = (SuperProxy *)o;
+    if (Py_IS_TYPE(o, &PySuper_Type) && proxy->self && proxy->self_class == Py_TYPE(proxy->self) &&
+        (found = search_inherited((PyObject *)proxy->class, proxy->self, site->name))) {
+        Ref callee = dg_new_ref(found), self = dg_new_ref(proxy->self);
+        return give_callee(f, end, 1, callee, self);
+    }
     sync_frames(f);
     if (!(found = PyObject_GetAttr(o, site->name))) return finish(ts, f, site, 1, NULL);
     give_callee(f, end, 1, dg_steal(found), DG_NULL);
@@ -141,8 +191,10 @@ static bool put_attribute(Site *site, PyObject *o, Ref v, Frame *f, uint32_t top
         values->values[site->index] = box(v, f, top);
         return true;
     }
+    if (Py_TYPE(o)->tp_version_tag == site->field.version) return put((PyObject **)((char *)o + site->field.offset), v, f, top);
     Member *member = member_of(Py_TYPE(o), site->name);
     if (!member->writes_plainly || !put_member(o, member, v, f, top)) return false;
+    cache_field(site, member);
     if (member->kind < MEMBER_SLOT && member->index >= 0) site->version = member->version, site->index = member->index;
     return true;
 }
@@ -178,28 +230,12 @@ OPERATION(delete_attribute) {
     return finish_status(ts, f, site, 1, PyObject_SetAttr(OPERAND(1), site->name, NULL));
 }
 
-/* The method that `super(class, self).name` would bind to `self`. */
 static PyObject *find_inherited(Site *site, PyObject *class, PyObject *self) {
-    PyTypeObject *type = Py_TYPE(self);
-    if (type->tp_version_tag == site->version && class == (PyObject *)site->unit) return site->object;
-    if (PyType_Check(self) || !type->tp_mro || site->name == names.__class__) return NULL;
-    uint32_t version = member_of(type, site->name)->version;
-    Py_ssize_t i = 0, count = Py_SIZE(type->tp_mro);
-    while (i < count && PyTuple_GET_ITEM(type->tp_mro, i) != class) i++;
-    while (++i < count) {
-#if PY_MINOR_VERSION == 11
-        PyObject *dict = ((PyTypeObject *)PyTuple_GET_ITEM(type->tp_mro, i))->tp_dict;
-#else
-        PyObject *dict = PyType_GetDict((PyTypeObject *)PyTuple_GET_ITEM(type->tp_mro, i));
-        Py_XDECREF(dict);
-#endif
-        PyObject *found = dict ? find_in_dict(dict, (Ref)site->name) : DG_UNKNOWN;
-        if (!found) continue;
-        if (found == DG_UNKNOWN || !(Py_TYPE(found)->tp_flags & Py_TPFLAGS_METHOD_DESCRIPTOR)) return NULL;
-        site->version = version, site->unit = (Unit *)class, site->object = found;
-        return found;
-    }
-    return NULL;
+    if (Py_TYPE(self)->tp_version_tag == site->version && class == site->class) return site->object;
+    site->object = search_inherited(class, self, site->name);
+    site->version = site->object ? member_of(Py_TYPE(self), site->name)->version : NO_VERSION;
+    site->class = class;
+    return site->object;
 }
 
 /* The operands are `super`, the class and `self`. The argument has a bit for a method, then one for `super(a, b)`. */

@@ -7,6 +7,7 @@ static PyObject *find_text_key(PyDictObject *dict, PyObject *key);
 DG_INLINE bool same_text(PyObject *a, PyObject *b) {
     Py_ssize_t length = PyUnicode_GET_LENGTH(a);
     return length == PyUnicode_GET_LENGTH(b) && PyUnicode_KIND(a) == PyUnicode_KIND(b) &&
+           *(char *)PyUnicode_DATA(a) == *(char *)PyUnicode_DATA(b) &&
            memcmp(PyUnicode_DATA(a), PyUnicode_DATA(b), length * PyUnicode_KIND(a)) == 0;
 }
 

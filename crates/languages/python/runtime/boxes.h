@@ -186,18 +186,21 @@ DG_INLINE bool dies_quietly(PyObject *o) {
         return true;
     }
     if (type == &PyListIter_Type || type == &PyTupleIter_Type) return drops_quietly(((SequenceIterator *)o)->sequence, 1);
+    if (type == &PyMethod_Type) return Py_REFCNT(PyMethod_GET_SELF(o)) > 2 && Py_REFCNT(PyMethod_GET_FUNCTION(o)) > 1 && !((PyMethodObject *)o)->im_weakreflist;
     return type == &PyRangeIter_Type || type == &PyRange_Type;
 }
 
+static bool free_instance(PyObject *o);
+
 /* Drops the last reference to an object. `f` is the native frame that is current, or NULL. */
 OUTLINED void destroy(Frame *f, PyObject *o) {
-    if (free_atom(o)) return;
+    if (free_atom(o) || free_instance(o)) return;
     if (f && !dies_quietly(o)) sync_frames(f);
     Py_DECREF(o);
 }
 
 static void destroy_at(Frame *f, Site *site, uint32_t top, PyObject *o) {
-    if (free_atom(o)) return;
+    if (free_atom(o) || free_instance(o)) return;
     dg_locate(f, site, top);
     if (!dies_quietly(o)) sync_frames(f);
     Py_DECREF(o);
@@ -210,8 +213,9 @@ DG_INLINE void release(Frame *f, Ref v) {
 /* Replaces what a place holds with a copy of `v`, unless the end of the old value could run code. */
 static bool put(PyObject **place, Ref v, Frame *f, uint32_t top) {
     PyObject *old = *place;
-    if (old == dg_object(v) && !dg_is_number(v)) return true;
-    if (old && !dg_try_decref(old) && !free_atom(old)) return false;
-    *place = box(v, f, top);
+    /* An object is held first, because the old value may be all that holds it. A number may reuse the old one's memory. */
+    PyObject *object = dg_is_number(v) ? NULL : Py_NewRef(dg_object(v));
+    if (old && !dg_try_decref(old) && !free_atom(old) && !free_instance(old)) return Py_XDECREF(object), false;
+    *place = object ? object : box_number(v, f, top);
     return true;
 }

@@ -71,6 +71,17 @@ static bool append(PyObject *o, Ref v, Frame *f, uint32_t top) {
     return has_grown;
 }
 
+/* Takes the last item of a list that has one. */
+static PyObject *pop_last(PyObject *list) {
+    Py_ssize_t kept = Py_SIZE(list) - 1;
+    PyObject *last = PyList_GET_ITEM(list, kept);
+    /* The list shrinks its array once it is half empty. */
+    if (kept >= ((PyListObject *)list)->allocated / 2) return Py_SET_SIZE(list, kept), last;
+    Py_INCREF(last);
+    if (PyList_SetSlice(list, kept, kept + 1, NULL) < 0) Py_CLEAR(last);
+    return last;
+}
+
 /* The argument of these says how far below the operands the collection is. */
 OPERATION(list_append) {
     Ref *end = locate(f, site);

@@ -89,7 +89,10 @@ static int construct(PyThreadState *ts, Frame *f, Site *site, Ref *base, PyObjec
     replace_slot(f, &base[DG_PLAIN_CALLEE], DG_NULL);
     base[0] = (Ref)self;
     base[1] = DG_LEND(self);
-    Ref none = call_value(ts, f, function, (Arguments){base + 1, given.count + 1, given.keywords});
+    given.values--, given.count++;
+    if (!unit_of_function(initializer) && fill_record(ts, f, self, (PyFunctionObject *)initializer, given))
+        return release(f, function), drop(f, base + site->argument + 2, site->argument + 1), 0;
+    Ref none = call_value(ts, f, function, given);
     dg_set_top(f, base + 1 - dg_slots(f));
     if (!none) return DG_FAILED;
     if (DG_LIKELY((none | DG_LENT) == DG_NONE)) return release(f, none), go_on(ts, f, site, base + 1);
@@ -99,8 +102,6 @@ static int construct(PyThreadState *ts, Frame *f, Site *site, Ref *base, PyObjec
     Py_DECREF(returned);
     return DG_FAILED;
 }
-
-enum { DECLINED = 2 };
 
 /* `next(generator)`, `next(generator, default)` and `generator.send(value)`. */
 static int step_generator(PyThreadState *ts, Frame *f, Site *site, Ref *end, Arguments given, bool sends) {
@@ -142,11 +143,7 @@ DG_INLINE Ref call_quietly(Frame *f, PyObject *callee, Arguments given) {
     if (given.count == 1) {
         if (callee == runtime.known.len) return (answer = find_length(o)) < 0 ? 0 : dg_tag_int(answer);
         if (callee == runtime.known.next) return find_next(o);
-        if (callee != runtime.known.list_pop || !PyList_CheckExact(o)) return 0;
-        /* The list shrinks its array once it is half empty. */
-        if (Py_SIZE(o) - 1 < Py_MAX(((PyListObject *)o)->allocated / 2, 1)) return 0;
-        Py_SET_SIZE(o, Py_SIZE(o) - 1);
-        return dg_steal(PyList_GET_ITEM(o, Py_SIZE(o)));
+        return 0;
     }
     if (callee == runtime.known.getattr && given.count <= 3) return find_by_name(given, false);
     if (callee == runtime.known.dict_get && given.count <= 3 && PyDict_Check(o)) {
@@ -168,38 +165,108 @@ static int call_builtin(PyThreadState *ts, Frame *f, Site *site, Ref *end, PyObj
         return step_generator(ts, f, site, end, given, sends);
     if (callee == runtime.known.set_add && given.count == 2 && dg_has_type(given.values[0], &PySet_Type))
         return finish(ts, f, site, site->argument + 2, add_to_set(f, end, dg_object(given.values[0])) < 0 ? NULL : Py_NewRef(Py_None));
+    PyObject *list = dg_has_type(given.values[0], &PyList_Type) ? dg_object(given.values[0]) : NULL;
+    if (list && given.count == 1 && Py_SIZE(list) > 1 && (callee == runtime.known.list_pop || callee == heappop))
+        return finish(ts, f, site, site->argument + 2, callee == heappop ? pop_from_heap(f, list) : pop_last(list));
+    if (list && given.count == 2 && callee == heappush)
+        return finish(ts, f, site, site->argument + 2, push_on_heap(f, list, given.values[1]));
     return DECLINED;
 }
 
-/* The site's name is the tuple of keywords, if there are any. */
-OPERATION(call) {
+static bool is_known(PyObject *callee) {
+    if (PyCFunction_CheckExact(callee)) recognize_heap_function(callee);
+    PyObject **known = (PyObject **)&runtime.known;
+    for (size_t i = 0; i < sizeof runtime.known / sizeof *known; i++)
+        if (known[i] == callee) return true;
+    return callee == heappush || callee == heappop;
+}
+
+/* The parts of the call at a site, whose name is the tuple of keywords if there are any. */
+typedef struct {
+    Ref *end, *base, *callee;
+    bool has_self;
+    Arguments given;
+} Call;
+
+DG_INLINE Call call_at(Frame *f, Site *site) {
     Ref *end = locate(f, site), *base = end - site->argument - 2;
     bool has_self = base[1 - DG_PLAIN_CALLEE] != DG_NULL;
-    Ref *slot = has_self ? base : base + DG_PLAIN_CALLEE;
     Arguments given = {base + 2 - has_self, site->argument + has_self, site->name};
     given.count -= keyword_count(given);
-    PyObject *callee = boxed(f, slot), *initializer;
-    if (PyFunction_Check(callee)) {
-        Unit *unit = given.keywords ? NULL : unit_taking(callee, given.count);
-        if (unit && unit->code->co_flags & CO_OPTIMIZED) site->version = has_self, site->object = (PyObject *)unit->code, site->unit = unit;
-    } else if (PyType_Check(callee)) {
-        if (!has_self && (initializer = find_initializer(callee))) return construct(ts, f, site, base, initializer, given);
-    } else if (PyMethod_Check(callee) && !has_self) {
-        Ref method = *slot;
-        base[0] = dg_new_ref(PyMethod_GET_FUNCTION(callee));
-        base[1] = dg_new_ref(PyMethod_GET_SELF(callee));
-        /* The slots now hold all that the method did. */
-        release(NULL, method);
-        slot = base, given.values--, given.count++;
-    } else if (given.count > 0 && !given.keywords) {
-        int outcome = call_builtin(ts, f, site, end, callee, given);
-        if (outcome != DECLINED) return outcome;
+    return (Call){end, base, has_self ? base : base + DG_PLAIN_CALLEE, has_self, given};
+}
+
+DG_INLINE int complete_call(PyThreadState *ts, Frame *f, Site *site, Call call, bool may_be_native) {
+    Ref callee = dg_own(*call.callee);
+    *call.callee = DG_NULL;
+    *call.base = may_be_native ? call_value(ts, f, callee, call.given) : call_foreign(ts, f, callee, call.given);
+    dg_set_top(f, call.base - dg_slots(f));
+    return after_call(ts, f, site, call.base);
+}
+
+DG_INLINE bool is_c_callable(Ref v) { return dg_has_type(v, &PyCFunction_Type) || dg_has_type(v, &PyMethodDescr_Type); }
+
+/* A site keeps the one of these helpers that suited its last callee. */
+HELPER(call_function) {
+    Call call = call_at(f, site);
+    if (DG_UNLIKELY(!dg_has_type(*call.callee, &PyFunction_Type))) return op_call(ts, f, site);
+    PyObject *function = dg_object(*call.callee);
+    if (PyFunction_GET_CODE(function) != site->object || site->version != call.has_self) {
+        Unit *unit = call.given.keywords ? NULL : unit_taking(function, call.given.count);
+        if (!unit || !(unit->code->co_flags & CO_OPTIMIZED)) return complete_call(ts, f, site, call, true);
+        site->version = call.has_self, site->object = (PyObject *)unit->code, site->unit = unit;
     }
-    Ref function = dg_own(*slot);
-    *slot = DG_NULL;
-    *base = call_value(ts, f, function, given);
-    dg_set_top(f, base - dg_slots(f));
-    return after_call(ts, f, site, base);
+    return call_unit(ts, f, site, site->unit, dg_own(*call.callee), call.given.values, call.base);
+}
+
+HELPER(call_c_function) {
+    Call call = call_at(f, site);
+    return DG_LIKELY(is_c_callable(*call.callee)) ? complete_call(ts, f, site, call, false) : op_call(ts, f, site);
+}
+
+HELPER(call_known_function) {
+    Call call = call_at(f, site);
+    if (DG_UNLIKELY(!is_c_callable(*call.callee) || call.given.count == 0)) return op_call(ts, f, site);
+    int outcome = call_builtin(ts, f, site, call.end, dg_object(*call.callee), call.given);
+    return outcome == DECLINED ? complete_call(ts, f, site, call, false) : outcome;
+}
+
+HELPER(call_class) {
+    Call call = call_at(f, site);
+    PyObject *class = boxed(f, call.callee), *initializer;
+    if (DG_UNLIKELY(!PyType_Check(class) || call.has_self)) return op_call(ts, f, site);
+    if ((initializer = find_initializer(class))) return construct(ts, f, site, call.base, initializer, call.given);
+    if (class == (PyObject *)&PyType_Type && site->argument == 1 && !site->name)
+        return give(f, call.end, 3, dg_new_ref((PyObject *)Py_TYPE(boxed(f, call.end - 1))));
+    if (site->name || !is_named_tuple(ts, (PyTypeObject *)class, call.given.count)) return complete_call(ts, f, site, call, false);
+    sync_if_collection_is_due(ts, f);
+    PyObject *tuple = PyType_GenericAlloc((PyTypeObject *)class, call.given.count);
+    if (!tuple) return DG_FAILED;
+#if PY_MINOR_VERSION >= 14
+    ((PyTupleObject *)tuple)->ob_hash = -1;
+#endif
+    for (uint32_t i = 0; i < call.given.count; i++) PyTuple_SET_ITEM(tuple, i, take(f, &call.given.values[i]));
+    return give(f, call.base + 2, 2, (Ref)tuple);
+}
+
+OPERATION(call) {
+    Call call = call_at(f, site);
+    PyObject *callee = boxed(f, call.callee);
+    if (PyFunction_Check(callee)) return (site->run = call_function)(ts, f, site);
+    if (PyType_Check(callee) && !call.has_self) return (site->run = call_class)(ts, f, site);
+    if (is_c_callable(*call.callee)) {
+        bool has_shortcut = call.given.count > 0 && !call.given.keywords && is_known(callee);
+        return (site->run = has_shortcut ? call_known_function : call_c_function)(ts, f, site);
+    }
+    site->run = op_call;
+    if (PyMethod_Check(callee) && !call.has_self) {
+        Ref method = *call.callee;
+        call.base[0] = dg_new_ref(PyMethod_GET_FUNCTION(callee));
+        call.base[1] = dg_new_ref(PyMethod_GET_SELF(callee));
+        release(f, method);
+        call.callee = call.base, call.given.values--, call.given.count++;
+    }
+    return complete_call(ts, f, site, call, true);
 }
 
 /* `callee(*arguments)`, with `**keywords` or an empty slot after it if the argument is 1. */

@@ -69,6 +69,11 @@ struct Site {
         PyDictKeysObject *keys;
         uint64_t builtins_version;
         Unit *unit;
+        PyObject *class;
+        struct {
+            uint32_t version;
+            uint16_t offset, length; /* `length` is the least that a tuple must have, or 0 for a slot */
+        } field;
     };
     const SiteInfo *info;
 };

@@ -118,7 +118,9 @@ DG_INLINE PyObject *dg_builtin(Site *site, PyObject *globals, PyObject *builtins
 
 /* Where an instance keeps the attribute that a site has cached, or NULL. */
 DG_INLINE PyObject **dg_attribute_place(Site *site, PyObject *o) {
-    if (DG_UNLIKELY(Py_TYPE(o)->tp_version_tag != site->version)) return NULL;
+    uint32_t version = Py_TYPE(o)->tp_version_tag;
+    if (DG_UNLIKELY(version != site->version))
+        return version == site->field.version && !site->field.length ? (PyObject **)((char *)o + site->field.offset) : NULL;
     PyDictValues *values = dg_instance_values(o);
     return DG_LIKELY(values) ? &values->values[site->index] : NULL;
 }

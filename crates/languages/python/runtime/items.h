@@ -55,8 +55,9 @@ DG_INLINE void mark_changed(PyDictObject *dict) {
 
 static bool put_in_dict(PyDictObject *dict, Ref key, Ref v, Frame *f, uint32_t top) {
     Py_hash_t hash = find_hash(key);
-    Py_ssize_t index = hash == -1 || is_watched_dict(dict) ? UNDECIDED : find_entry(dict->ma_keys, key, hash);
-    if (index == UNDECIDED) return false;
+    if (hash == -1 || is_watched_dict(dict)) return false;
+    Py_ssize_t index = find_identical_text(dict->ma_keys, key);
+    if (index == UNDECIDED && (index = find_entry(dict->ma_keys, key, hash)) == UNDECIDED) return false;
     PyObject **place = index == ABSENT ? NULL : value_place(dict, index);
     if (place && *place) {
         /* Until 3.14, a dict is tracked only once it holds a container. */
@@ -131,6 +132,7 @@ OPERATION(load_slice) {
     if (is_string || PyList_CheckExact(container) || PyTuple_CheckExact(container)) {
         int64_t length = is_string ? PyUnicode_GET_LENGTH(container) : Py_SIZE(container), start = 0, stop = length;
         if (slice_bound(end[-2], length, &start) && slice_bound(end[-1], length, &stop)) {
+            if (is_string && stop - start == 1 && (part = find_item(container, dg_tag_int(start)))) return give(f, end, 3, dg_new_ref(part));
             part = is_string                      ? PyUnicode_Substring(container, start, stop)
                    : PyList_CheckExact(container) ? PyList_GetSlice(container, start, stop)
                                                   : PyTuple_GetSlice(container, start, stop);

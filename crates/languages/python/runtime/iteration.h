@@ -48,12 +48,15 @@ typedef struct {
     PyObject *inners, *pair;
 } ZipIterator;
 
-/* These iterators fill their last tuple again if they can, and so drop its items. */
+DG_INLINE bool is_dict_iterator(PyTypeObject *type) {
+    return type == &PyDictIterKey_Type || type == &PyDictIterValue_Type || type == &PyDictIterItem_Type;
+}
+
+/* These iterators fill their last pair again if they can, and so drop its items. */
 DG_INLINE bool refills_quietly(PyObject *tuple) {
     if (Py_REFCNT(tuple) != 1) return PY_MINOR_VERSION >= 12;
-    for (Py_ssize_t i = 0; i < Py_SIZE(tuple); i++)
-        if (!drops_quietly(PyTuple_GET_ITEM(tuple, i), 1)) return false;
-    return Py_SIZE(tuple) != 2 || PyTuple_GET_ITEM(tuple, 0) != PyTuple_GET_ITEM(tuple, 1);
+    PyObject *first = PyTuple_GET_ITEM(tuple, 0), *second = PyTuple_GET_ITEM(tuple, 1);
+    return drops_quietly(first, 1 + (first == second)) && drops_quietly(second, 1);
 }
 
 /* Whether the next step of an iterator can run no Python code, even if it is the last and lets go of the source. */
@@ -63,7 +66,7 @@ DG_INLINE bool steps_simply(PyObject *iterator) {
         SequenceIterator *cursor = (SequenceIterator *)iterator;
         return !cursor->sequence || Py_REFCNT(cursor->sequence) > 2 || (size_t)cursor->index < (size_t)Py_SIZE(cursor->sequence);
     }
-    if (type == &PyDictIterKey_Type || type == &PyDictIterValue_Type || type == &PyDictIterItem_Type) {
+    if (is_dict_iterator(type)) {
         DictIterator *cursor = (DictIterator *)iterator;
         if (!cursor->dict || cursor->used != PyDict_GET_SIZE(cursor->dict)) return false;
         return (cursor->left > 0 || Py_REFCNT(cursor->dict) > 2) && (!cursor->pair || refills_quietly(cursor->pair));
@@ -80,16 +83,47 @@ static bool steps_quietly(PyObject *iterator) {
            refills_quietly(zip->pair);
 }
 
+HELPER(next_from_generator) {
+    Ref *end = locate(f, site);
+    Unit *unit = dg_has_type(end[-1], &PyGen_Type) ? resumable(ts, OPERAND(1), DG_NONE) : NULL;
+    if (DG_UNLIKELY(!unit)) return op_next(ts, f, site);
+    PySendResult outcome = resume(ts, OPERAND(1), unit, DG_NONE, f, end);
+    if (outcome == PYGEN_RETURN) release(f, *end);
+    return outcome == PYGEN_NEXT ? go_on(ts, f, site, end + 1) : outcome == PYGEN_RETURN ? 1 : DG_FAILED;
+}
+
+/* Steps over a dict whose keys are its own, as long as nothing has been added or removed. */
+HELPER(next_from_dict) {
+    Ref *end = dg_slots(f) + site->top;
+    if (DG_UNLIKELY(!dg_has_type(end[-1], (PyTypeObject *)site->class))) return op_next(ts, f, site);
+    DictIterator *cursor = (DictIterator *)OPERAND(1);
+    PyDictObject *dict = (PyDictObject *)cursor->dict;
+    if (!dict || cursor->left <= 0 || cursor->used != dict->ma_used || dict->ma_values || cursor->position >= dict->ma_keys->dk_nentries)
+        return op_next(ts, f, site);
+    /* In both kinds of entry, the key comes just before the value. */
+    PyObject **value = value_place(dict, cursor->position), **key = value - 1, *pair = cursor->pair;
+    if (!*value || (pair && (Py_REFCNT(pair) != 1 || !_PyObject_GC_IS_TRACKED(pair) || !refills_quietly(pair)))) return op_next(ts, f, site);
+    cursor->position++, cursor->left--;
+    if (!pair) return *end = dg_new_ref(Py_IS_TYPE(cursor, &PyDictIterKey_Type) ? *key : *value), 0;
+    for (int i = 0; i < 2; i++) {
+        PyObject *old = PyTuple_GET_ITEM(pair, i);
+        PyTuple_SET_ITEM(pair, i, Py_NewRef(key[i]));
+        release(NULL, (Ref)old);
+    }
+#if PY_MINOR_VERSION >= 14
+    ((PyTupleObject *)pair)->ob_hash = -1;
+#endif
+    return *end = dg_new_ref(pair), 0;
+}
+
 /* Pushes the next item, or branches. */
 OPERATION(next) {
     Ref *end = locate(f, site);
     PyObject *iterator = boxed(f, end - 1);
-    Unit *unit = PyGen_CheckExact(iterator) ? resumable(ts, iterator, DG_NONE) : NULL;
-    if (unit) {
-        PySendResult outcome = resume(ts, iterator, unit, DG_NONE, f, end);
-        if (outcome == PYGEN_RETURN) release(f, *end);
-        return outcome == PYGEN_NEXT ? go_on(ts, f, site, end + 1) : outcome == PYGEN_RETURN ? 1 : DG_FAILED;
-    }
+    PyTypeObject *type = Py_TYPE(iterator);
+    if (type == &PyGen_Type && resumable(ts, iterator, DG_NONE)) return (site->run = next_from_generator)(ts, f, site);
+    site->run = is_dict_iterator(type) ? next_from_dict : op_next;
+    site->class = (PyObject *)type;
     if ((*end = find_next(iterator))) return 0;
     bool is_quiet = steps_quietly(iterator);
     if (!is_quiet) sync_frames(f);

@@ -57,7 +57,8 @@ static int find_order(Ref a, Ref b, int comparison) { return order_within(a, b, 
 
 /* Equality as containers see it, where an object always equals itself. */
 DG_INLINE int matches(PyObject *stored, Ref v, int depth) {
-    return !dg_is_number(v) && stored == dg_object(v) ? 1 : order_items((Ref)stored, v, Py_EQ, depth);
+    if (!dg_is_number(v) && stored == dg_object(v)) return 1;
+    return is_text((Ref)stored) && is_text(v) ? same_text(stored, dg_object(v)) : order_items((Ref)stored, v, Py_EQ, depth);
 }
 
 enum { DEEPEST_TUPLE = 4 };
@@ -76,23 +77,34 @@ static int order_tuples(PyObject *a, PyObject *b, int comparison, int depth) {
     return holds(comparison, left < right, left == right, left > right);
 }
 
-static bool hashes_quietly(PyObject *o, int depth) {
-    if (atom_kind((Ref)o) || Py_TYPE(o)->tp_hash == PyBaseObject_Type.tp_hash) return true;
-    if (Py_TYPE(o)->tp_hash != PyTuple_Type.tp_hash || !PyTuple_Check(o) || depth == DEEPEST_TUPLE) return false;
-    for (Py_ssize_t i = 0; i < Py_SIZE(o); i++)
-        if (!hashes_quietly(PyTuple_GET_ITEM(o, i), depth + 1)) return false;
-    return true;
-}
+static Py_hash_t hash_object(PyObject *o, int depth);
 
-DG_INLINE Py_hash_t find_hash(Ref key) {
+DG_INLINE Py_hash_t hash_within(Ref key, int depth) {
     int64_t value;
     if (dg_has_type(key, &PyUnicode_Type) && DG_LIKELY(((PyASCIIObject *)dg_object(key))->hash != -1))
         return ((PyASCIIObject *)dg_object(key))->hash;
     /* An int is its own hash below the modulus, but -1 stands for an error. */
     if (as_int(key, &value) && (uint64_t)value + (1ull << 60) < 1ull << 61) return value == -1 ? -2 : value;
-    if (dg_is_number(key) || !hashes_quietly(dg_object(key), 0)) return -1;
-    return Py_TYPE(dg_object(key))->tp_hash(dg_object(key));
+    return dg_is_number(key) ? -1 : hash_object(dg_object(key), depth);
 }
+
+/* A tuple's hash is CPython's variant of xxHash, which `layouts_hold` checks. */
+static Py_hash_t hash_object(PyObject *o, int depth) {
+    const uint64_t PRIME_1 = 11400714785074694791u, PRIME_2 = 14029467366897019727u, PRIME_5 = 2870177450012600261u;
+    hashfunc own = Py_TYPE(o)->tp_hash;
+    if (own != PyTuple_Type.tp_hash) return own == PyBaseObject_Type.tp_hash || atom_kind((Ref)o) ? own(o) : -1;
+    if (depth == DEEPEST_TUPLE) return -1;
+    uint64_t mixed = PRIME_5;
+    for (Py_ssize_t i = 0; i < Py_SIZE(o); i++) {
+        Py_hash_t item = hash_within((Ref)PyTuple_GET_ITEM(o, i), depth + 1);
+        if (item == -1) return -1;
+        mixed += item * PRIME_2;
+        mixed = (mixed << 31 | mixed >> 33) * PRIME_1;
+    }
+    return mixed + (Py_SIZE(o) ^ PRIME_5 ^ 3527539);
+}
+
+DG_INLINE Py_hash_t find_hash(Ref key) { return hash_within(key, 0); }
 
 DG_INLINE Py_ssize_t entry_at(PyDictKeysObject *keys, size_t slot) {
     int width = keys->dk_log2_index_bytes - keys->dk_log2_size;
@@ -128,12 +140,34 @@ DG_INLINE PyObject **value_place(PyDictObject *dict, Py_ssize_t index) {
     return dict->ma_values ? &dict->ma_values->values[index] : &DK_UNICODE_ENTRIES(keys)[index].me_value;
 }
 
-/* Gives NULL for a key that is absent. */
-static PyObject *find_in_dict(PyObject *dict, Ref key) {
+OUTLINED PyObject *search_dict(PyObject *dict, Ref key) {
     Py_hash_t hash = find_hash(key);
     if (DG_UNLIKELY(hash == -1)) return DG_UNKNOWN;
     Py_ssize_t index = find_entry(((PyDictObject *)dict)->ma_keys, key, hash);
     return index >= 0 ? *value_place((PyDictObject *)dict, index) : index == ABSENT ? NULL : DG_UNKNOWN;
+}
+
+/* The entry of a string among keys that are all strings, as far as identity and hashes can tell. */
+DG_INLINE Py_ssize_t find_identical_text(PyDictKeysObject *keys, Ref key) {
+    if (keys->dk_kind != DICT_KEYS_UNICODE || !dg_has_type(key, &PyUnicode_Type)) return UNDECIDED;
+    Py_hash_t hash = ((PyASCIIObject *)dg_object(key))->hash;
+    size_t mask = ((size_t)1 << keys->dk_log2_size) - 1, perturbation = hash;
+    PyDictUnicodeEntry *entries = DK_UNICODE_ENTRIES(keys);
+    for (size_t slot = hash & mask; hash != -1; slot = (slot * 5 + (perturbation >>= 5) + 1) & mask) {
+        Py_ssize_t index = entry_at(keys, slot);
+        if (index == DKIX_EMPTY) return ABSENT;
+        if (index < 0) continue;
+        if (entries[index].me_key == dg_object(key)) return index;
+        if (((PyASCIIObject *)entries[index].me_key)->hash == hash) break;
+    }
+    return UNDECIDED;
+}
+
+/* Gives NULL for a key that is absent. */
+static PyObject *find_in_dict(PyObject *dict, Ref key) {
+    PyDictKeysObject *keys = ((PyDictObject *)dict)->ma_keys;
+    Py_ssize_t index = find_identical_text(keys, key);
+    return index >= 0 ? DK_UNICODE_ENTRIES(keys)[index].me_value : index == ABSENT ? NULL : search_dict(dict, key);
 }
 
 static PyObject *find_text_key(PyDictObject *dict, PyObject *key) { return find_in_dict((PyObject *)dict, (Ref)key); }
@@ -215,13 +249,14 @@ static int find_affix(PyObject *text, Ref affix, int direction) {
     return PyUnicode_Tailmatch(text, dg_object(affix), 0, PY_SSIZE_T_MAX, direction);
 }
 
-/* Whether an object is the function of this name in the `math` module. If so, `memo` keeps it. */
-static bool find_math(PyObject **memo, PyObject *function, const char *name) {
-    if (!PyCFunction_CheckExact(function)) return false;
+static bool belongs_to_module(PyObject *function, const char *name) {
     PyObject *module = PyCFunction_GET_SELF(function);
     PyModuleDef *definition = module && PyModule_CheckExact(module) ? PyModule_GetDef(module) : NULL;
-    if (!definition || strcmp(definition->m_name, "math") || strcmp(((PyCFunctionObject *)function)->m_ml->ml_name, name))
-        return false;
-    *memo = Py_NewRef(function);
-    return true;
+    return definition && !strcmp(definition->m_name, name);
+}
+
+/* Whether an object is the function of this name in the `math` module. If so, `memo` keeps it. */
+static bool find_math(PyObject **memo, PyObject *function, const char *name) {
+    if (!PyCFunction_CheckExact(function) || !belongs_to_module(function, "math")) return false;
+    return !strcmp(((PyCFunctionObject *)function)->m_ml->ml_name, name) && (*memo = Py_NewRef(function));
 }

@@ -29,6 +29,9 @@ DG_INLINE Ref *locate_to_allocate(PyThreadState *ts, Frame *f, Site *site) {
     return end;
 }
 
+/* What a shortcut gives in place of a helper's status when it does not apply. */
+enum { DECLINED = 2 };
+
 #define OPERAND(depth) dg_object(end[-(depth)])
 
 /* Moves an operand out of its slot, as a reference of the caller's own. */

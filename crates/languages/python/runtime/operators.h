@@ -14,8 +14,8 @@ static const binaryfunc binary_operators[] = {
     power_in_place, PyNumber_InPlaceRshift, PyNumber_InPlaceSubtract, PyNumber_InPlaceTrueDivide, PyNumber_InPlaceXor,
 };
 
-DG_INLINE bool compute_ints(int operator, int64_t a, int64_t b, int64_t *result) {
-    switch (operator) {
+DG_INLINE bool compute_ints(int operation, int64_t a, int64_t b, int64_t *result) {
+    switch (operation) {
     case NB_ADD: return !__builtin_add_overflow(a, b, result);
     case NB_SUBTRACT: return !__builtin_sub_overflow(a, b, result);
     case NB_MULTIPLY: return !__builtin_mul_overflow(a, b, result);
@@ -30,8 +30,8 @@ DG_INLINE bool compute_ints(int operator, int64_t a, int64_t b, int64_t *result)
     }
 }
 
-DG_INLINE bool compute_floats(int operator, double a, double b, double *result) {
-    switch (operator) {
+DG_INLINE bool compute_floats(int operation, double a, double b, double *result) {
+    switch (operation) {
     case NB_ADD: return *result = a + b, true;
     case NB_SUBTRACT: return *result = a - b, true;
     case NB_MULTIPLY: return *result = a * b, true;
@@ -54,17 +54,44 @@ static int concatenate(Frame *f, Site *site, Ref *end) {
     return text ? give(f, end, 2, dg_steal(text)) : DG_FAILED;
 }
 
+/* Calls the left operand's own method, if that is compiled and the right operand has no say. Gives DECLINED otherwise. */
+static int call_operator(PyThreadState *ts, Frame *f, Site *site, Ref *end, int operation) {
+    static const char *const symbols[] = {[NB_ADD] = "+", [NB_SUBTRACT] = "-", [NB_MULTIPLY] = "*", [NB_TRUE_DIVIDE] = "/"};
+    PyObject *const methods[] = {[NB_ADD] = names.__add__, [NB_SUBTRACT] = names.__sub__,
+                                 [NB_MULTIPLY] = names.__mul__, [NB_TRUE_DIVIDE] = names.__truediv__};
+    if (operation > NB_TRUE_DIVIDE || !methods[operation] || dg_is_number(end[-2])) return DECLINED;
+    PyTypeObject *type = Py_TYPE(OPERAND(2));
+    bool is_with_number = dg_is_number(end[-1]) || PyFloat_CheckExact(OPERAND(1)) || PyLong_CheckExact(OPERAND(1));
+    /* A built-in base, such as int or list, could still give a meaning to what the method refuses. */
+    if (type->tp_new != PyBaseObject_Type.tp_new || (!is_with_number && !Py_IS_TYPE(OPERAND(1), type))) return DECLINED;
+    PyObject *method = member_of(type, methods[operation])->descriptor;
+    Unit *unit = unit_taking(method, 2);
+    if (!unit) return DECLINED;
+    Ref arguments[] = {dg_lend(end[-2]), dg_lend(end[-1])}, result = unit->enter(ts, arguments, dg_new_ref(method), f, unit);
+    if ((result | DG_LENT) == DG_LEND(Py_NotImplemented)) {
+        release(f, result);
+        sync_frames(f);
+        return finish(ts, f, site, 2, PyErr_Format(PyExc_TypeError, "unsupported operand type(s) for %s: '%.100s' and '%.100s'",
+                                                   symbols[operation], Py_TYPE(OPERAND(2))->tp_name, Py_TYPE(OPERAND(1))->tp_name));
+    }
+    if (!result) return finish(ts, f, site, 2, NULL);
+    give(f, end, 2, result);
+    return go_on(ts, f, site, end - 1);
+}
+
 /* The argument is the operator, and above it 1 + the local that the result will be stored in. */
 OPERATION(binary) {
     Ref *end = locate(f, site), a = end[-2], b = end[-1];
-    int written = site->argument & 0xff, operator = written >= INPLACE ? written - INPLACE : written;
+    int written = site->argument & 0xff, operation = written >= INPLACE ? written - INPLACE : written;
     int64_t i, j, whole;
     double x, y, real;
     bool are_ints = as_int(a, &i) && as_int(b, &j);
-    if (are_ints && compute_ints(operator, i, j, &whole)) return give(f, end, 2, int_ref(whole));
-    if ((!are_ints || operator == NB_TRUE_DIVIDE) && as_real(a, &x) && as_real(b, &y) && compute_floats(operator, x, y, &real))
+    if (are_ints && compute_ints(operation, i, j, &whole)) return give(f, end, 2, int_ref(whole));
+    if ((!are_ints || operation == NB_TRUE_DIVIDE) && as_real(a, &x) && as_real(b, &y) && compute_floats(operation, x, y, &real))
         return give(f, end, 2, float_ref(real));
-    if (operator == NB_ADD && is_text(a) && is_text(b)) return concatenate(f, site, end);
+    if (operation == NB_ADD && is_text(a) && is_text(b)) return concatenate(f, site, end);
+    int outcome = call_operator(ts, f, site, end, written);
+    if (outcome != DECLINED) return outcome;
     sync_frames(f);
     return finish(ts, f, site, 2, binary_operators[written](OPERAND(2), OPERAND(1)));
 }

@@ -15,9 +15,12 @@ static PyObject *run_snippet(const char *source, PyObject *argument) {
 static const char SAMPLES[] = "numbers = [5, 6]\n"
                               "table = {5: 6}\n"
                               "def function(): pass\n"
+                              "from_class = type(__import__('_frozen_importlib').__spec__)\n"
                               "counter, cursor, items = iter(range(3, 30, 4)), iter(numbers), iter(table.items())\n"
                               "numbered, zipped, letters = enumerate(cursor, 7), zip(cursor, cursor), iter('a')\n"
                               "getter, bound = property(function, table), classmethod(function)\n"
+                              "key = (-1, 'a', (2.5, None))\n"
+                              "proxy = super(list, numbers)\n"
                               "generator = (n for n in numbers)\n";
 
 /* Checks the layouts that we rely on against objects whose contents are known. */
@@ -31,9 +34,10 @@ static bool layouts_hold(PyThreadState *ts, PyObject *samples) {
            SAMPLE(EnumerateIterator, numbered)->index == 7 && SAMPLE(EnumerateIterator, numbered)->inner == cursor &&
            SAMPLE(ZipIterator, zipped)->count == 2 && SAMPLE(Descriptor, getter)->function == function &&
            SAMPLE(Descriptor, getter)->setter == table && SAMPLE(Descriptor, bound)->function == function &&
-           ((PyFunctionObject *)function)->func_globals == samples &&
+           ((PyFunctionObject *)function)->func_globals == samples && SAMPLE(SuperProxy, proxy)->self_class == &PyList_Type &&
            SAMPLE(PyGenObject, generator)->gi_frame_state == FRAME_CREATED &&
            frame_of(SAMPLE(PyGenObject, generator))->f_globals == samples && ts->interp == _PyRuntime.interpreters.main &&
+           find_hash((Ref)SAMPLE(PyObject, key)) == PyObject_Hash(SAMPLE(PyObject, key)) &&
            PyLong_AsLong(small_int(42)) == 42 && find_in_dict(table, dg_tag_int(5)) == small_int(6);
 }
 
@@ -77,6 +81,7 @@ static bool start_runtime(PyThreadState *ts) {
     if (is_sound) {
         stock_vectorcall = SAMPLE(PyFunctionObject, function)->vectorcall;
         ascii_iterator_type = Py_TYPE(SAMPLE(PyObject, letters));
+        subtype_dealloc = SAMPLE(PyTypeObject, from_class)->tp_dealloc;
         find_known_objects(ts);
         fill_reserve();
         stock_next = PyGen_Type.tp_iternext;

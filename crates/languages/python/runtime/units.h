@@ -13,9 +13,10 @@
 
 // clang-format off
 #define NAMES(X) \
-    X(__init__) X(__new__) X(__class__) X(__getattribute__) X(__getitem__) X(__setitem__) X(__import__) \
-    X(__build_class__) X(__match_args__) X(__enter__) X(__exit__) X(__aenter__) X(__aexit__) X(__builtins__) \
-    X(__call__) X(get) X(send) X(name)
+    X(__init__) X(__new__) X(__class__) X(__getattribute__) X(__getitem__) X(__import__) \
+    X(__build_class__) X(__match_args__) X(__enter__) X(__exit__) X(__aenter__) X(__aexit__) \
+    X(__add__) X(__sub__) X(__mul__) X(__truediv__) \
+    X(__setattr__) X(__name__) X(namedtuple_) X(_tuple_new) X(get) X(name)
 // clang-format on
 
 static struct {
@@ -61,6 +62,7 @@ COLD void prepare_unit(Unit *unit, PyCodeObject *code) {
                     : info->name < 0 ? PyTuple_GET_ITEM(code->co_consts, -1 - info->name)
                                      : NULL,
             .version = NO_VERSION,
+            .field = {NO_VERSION},
             .info = info,
         };
     }

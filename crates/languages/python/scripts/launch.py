@@ -16,7 +16,9 @@ def launch() -> None:
     dragoman, cache, stamp, diagnostics, listed, mode, target = sys.argv[1:8]
     if sys.implementation.name != "cpython" or not (3, 11) <= sys.version_info[:2] <= (3, 14):
         found = "{} {}.{}".format(sys.implementation.name, *sys.version_info)
-        print(f"dragoman: {found} is not CPython 3.11 to 3.14; the program runs uncompiled", file=sys.stderr, flush=True)
+        print(
+            f"dragoman: {found} is not CPython 3.11 to 3.14; the program runs uncompiled", file=sys.stderr, flush=True
+        )
         os.execv(sys.executable, [sys.executable, *["-m"] * (mode == "module"), *sys.argv[7:]])
     packages = listed.split(",")
     identity = repr((stamp, sys.version, os.path.realpath(sys.executable), sys.flags.optimize)).encode()
@@ -128,7 +130,9 @@ def launch() -> None:
         except private["_Error"] as error:
             raise SystemExit(f"{sys.executable}: {error}") from None
         path = spec.origin
-        main.update(__file__=path, __cached__=spec.cached, __loader__=spec.loader, __package__=spec.parent, __spec__=spec)
+        main.update(
+            __file__=path, __cached__=spec.cached, __loader__=spec.loader, __package__=spec.parent, __spec__=spec
+        )
         twin = twin_of(path) if isinstance(spec.loader, external.SourceFileLoader) else None
 
     try:

@@ -1,7 +1,7 @@
 """Opens a wheel, and packs it again under the tags of the interpreter that runs this.
 
-    wheel.py unpack WHEEL FOLDER
-    wheel.py pack WHEEL FOLDER OUTPUT    prints the name that the new wheel must have
+wheel.py unpack WHEEL FOLDER
+wheel.py pack WHEEL FOLDER OUTPUT    prints the name that the new wheel must have
 """
 
 import base64

@@ -16,7 +16,8 @@ macro_rules! files {
 pub const RUNTIME: &[(&str, &str)] = files! {
     "runtime.c" "versions.h" "values.h" "dragoman.h" "fast.h" "units.h" "boxes.h" "operands.h" "consult.h" "frames.h"
     "binding.h" "lookup.h" "members.h" "variables.h" "attributes.h" "operators.h" "items.h" "builders.h" "generators.h"
-    "iteration.h" "entries.h" "calls.h" "exceptions.h" "patterns.h" "startup.h"
+    "iteration.h" "entries.h" "heaps.h" "records.h" "instances.h"
+    "calls.h" "exceptions.h" "patterns.h" "startup.h"
 };
 
 /// What the runtime and generated code assume of the C compiler: Python's arithmetic has no fused multiply-add, and

@@ -37,6 +37,10 @@ pub fn lines(function: &Function, file: &SourceFile) -> Vec<Line> {
         let targets = function.successors(block).map(|target| places[target.as_u32() as usize]);
         targets.filter(|&target| target <= place).for_each(|target| loop_ends[target] = Some(place));
     }
+    // A loop takes in any loop that starts inside it, as a `while` does the one that its repeated test closes.
+    for first in (0..order.len()).rev() {
+        loop_ends[first] = loop_ends[first].and_then(|last| loop_ends[first..=last].iter().copied().max()?);
+    }
     let (lines, count) = (vec![(None, unplaced(heading(function)))], order.len());
     let mut writer = Writer {
         function,
@@ -96,6 +100,10 @@ impl<'f> Writer<'f> {
                         writer.range(place, last + 1, place)
                     });
                     self.loops.pop();
+                    let mut exits = self.order[place..=last].iter().flat_map(|&block| self.function.successors(block));
+                    if last + 1 == end && exits.any(|target| self.place(target) == end) {
+                        self.go(self.function.terminator(self.order[last]), end, onward);
+                    }
                     last + 1
                 }
                 None => self.block(place, end, onward),
@@ -127,13 +135,14 @@ impl<'f> Writer<'f> {
         let [so, not_so] = self.conditions(last);
         let (near, far, near_condition, far_condition) =
             if when_so == place + 1 { (when_so, otherwise, so, not_so) } else { (otherwise, when_so, not_so, so) };
-        if near == place + 1 && near < far && far <= end {
+        let is_inside = |target: usize| target < end || (target == end && onward == end);
+        if near == place + 1 && near < far && is_inside(far) {
             let before_far = function.terminator(self.order[far - 1]);
             let join = before_far
                 .edges
                 .first()
                 .map(|edge| self.place(edge.block))
-                .filter(|&join| before_far.op == Op::Jump && far < join && join <= end);
+                .filter(|&join| before_far.op == Op::Jump && far < join && is_inside(join));
             let after = join.unwrap_or(far);
             self.indented(last, format!("if {near_condition}:"), |writer| writer.range(near, far, following(after)));
             join.into_iter().for_each(|join| {
