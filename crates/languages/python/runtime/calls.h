@@ -235,6 +235,8 @@ HELPER(call_class) {
     Call call = call_at(f, site);
     PyObject *class = boxed(f, call.callee), *initializer;
     if (DG_UNLIKELY(!PyType_Check(class) || call.has_self)) return op_call(ts, f, site);
+    Ref range = class == (PyObject *)&PyRange_Type ? iterate_over_range(site, call.given) : 0;
+    if (range) return give(f, call.end, site->argument + 2, range);
     if ((initializer = find_initializer(class))) return construct(ts, f, site, call.base, initializer, call.given);
     if (class == (PyObject *)&PyType_Type && site->argument == 1 && !site->name)
         return give(f, call.end, 3, dg_new_ref((PyObject *)Py_TYPE(boxed(f, call.end - 1))));

@@ -12,8 +12,11 @@ static PyObject *native_vectorcall(PyObject *function, PyObject *const *argument
     bool is_exact = unit->is_plain && given.count == unit->parameters && !keywords;
     if (!is_exact && !bind_arguments(function, unit, given, NULL, bound))
         return stock_vectorcall(function, arguments, flagged_count, keywords);
+    /* A caller in C may have borrowed an argument from a container that the function changes. */
+    Ref *parameters = is_exact ? lent : bound;
+    for (uint32_t i = 0; i < unit->parameters; i++) parameters[i] = dg_own(parameters[i]);
     Entry entry = is_too_deep(ts) || dg_tracing(ts) ? enter : unit->enter;
-    return export(entry(ts, is_exact ? lent : bound, dg_new_ref(function), NULL, unit));
+    return export(entry(ts, parameters, dg_new_ref(function), NULL, unit));
 }
 
 /* From 3.12 on the hook is set only on the way to a module's or a class's body, which no function field leads to. */

@@ -16,7 +16,7 @@ DG_INLINE bool within(Ref key, Py_ssize_t length, int64_t *index) {
 
 static PyObject *characters[256];
 
-static PyObject *find_item(PyObject *container, Ref key) {
+OUTLINED PyObject *search_items(PyObject *container, Ref key) {
     PyTypeObject *type = Py_TYPE(container);
     int64_t i;
     if (reads_as_dict(type)) {
@@ -33,6 +33,18 @@ static PyObject *find_item(PyObject *container, Ref key) {
     if (type != &PyBytes_Type && type != &PyByteArray_Type) return NULL;
     char *bytes = type == &PyBytes_Type ? PyBytes_AS_STRING(container) : PyByteArray_AS_STRING(container);
     return within(key, Py_SIZE(container), &i) ? small_int((uint8_t)bytes[i]) : NULL;
+}
+
+static PyObject *find_item(PyObject *container, Ref key) {
+    if (PyDict_CheckExact(container)) {
+        PyObject *value = find_in_dict(container, key);
+        return value == DG_UNKNOWN ? NULL : value;
+    }
+    uint64_t index = dg_is_int(key) ? dg_untag_int(key) : -1;
+    if (PyTuple_CheckExact(container) && index < (uint64_t)Py_SIZE(container)) return PyTuple_GET_ITEM(container, index);
+    if (PyUnicode_CheckExact(container) && PyUnicode_IS_COMPACT_ASCII(container) && index < (uint64_t)PyUnicode_GET_LENGTH(container))
+        return characters[((uint8_t *)((PyASCIIObject *)container + 1))[index]];
+    return search_items(container, key);
 }
 
 DG_INLINE bool is_watched_dict(PyDictObject *dict) {

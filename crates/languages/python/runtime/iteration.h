@@ -4,12 +4,27 @@ OPERATION(get_iterator) {
     Ref *end = locate_to_allocate(ts, f, site);
     PyObject *o = boxed(f, end - 1);
     PyTypeObject *type = Py_TYPE(o);
-    if (type == &PyGen_Type) return 0;
+    if (type == &PyGen_Type || type == &PyRangeIter_Type) return 0;
     bool is_quiet = type == &PyList_Type || type == &PyRange_Type || type == &PyTuple_Type || type == &PyDict_Type ||
                     type == &PyUnicode_Type || type == &PyDictItems_Type || type == &PyDictValues_Type ||
                     type == &PyEnum_Type || type == &PyZip_Type || type == &PySet_Type;
     if (!is_quiet) sync_frames(f);
     return finish(ts, f, site, 1, is_quiet ? type->tp_iter(o) : PyObject_GetIter(o));
+}
+
+/* The iterator of `range(...)`, for a call whose result goes straight to GET_ITER. Gives 0 for other calls. */
+static Ref iterate_over_range(Site *site, Arguments given) {
+    const uint8_t *following = (uint8_t *)(site->ip - site->info->offset + site->info->next);
+    if (*following != GET_ITER || given.keywords || given.count == 0 || given.count > 3) return 0;
+    int64_t bounds[] = {0, 0, 1}, *next = bounds + (given.count == 1);
+    for (uint32_t i = 0; i < given.count; i++, next++)
+        if (!as_int(given.values[i], next) || Py_ABS(*next) >= 1 << 30) return 0;
+    int64_t step = bounds[2], span = step > 0 ? bounds[1] - bounds[0] : bounds[0] - bounds[1];
+    RangeIterator *range = step ? PyObject_Malloc(sizeof *range) : NULL;
+    if (!range) return 0;
+    *range = (RangeIterator){.start = bounds[0], .step = step, .length = Py_MAX(span, 0)};
+    if (span > 0 && step != 1) range->length = (span - 1) / Py_ABS(step) + 1;
+    return (Ref)PyObject_Init((PyObject *)range, &PyRangeIter_Type);
 }
 
 /* The next item of the simplest iterators, or 0 if it takes more than that. */

@@ -23,7 +23,8 @@ def launch() -> None:
     packages = listed.split(",")
     identity = repr((stamp, sys.version, os.path.realpath(sys.executable), sys.flags.optimize)).encode()
     main = vars(sys.modules["__main__"])
-    source_error, failures = 65, []
+    source_error = 65
+    failures: list[str] = []
 
     def compile_into(entry: str, path: str) -> int:
         command = [dragoman, "build", "--lang=python", "--python", sys.executable, "--diagnostics", diagnostics]

@@ -4,7 +4,7 @@ import _frozen_importlib_external as external
 import sys
 from types import CodeType, ModuleType
 
-argument: ModuleType
+package: ModuleType = globals()["argument"]
 
 
 class ExtensionFileLoader(external.ExtensionFileLoader):
@@ -18,7 +18,7 @@ class ExtensionFileLoader(external.ExtensionFileLoader):
             return None
 
 
-for folder in getattr(argument, "__path__", ()):
+for folder in getattr(package, "__path__", ()):
     sys.path_importer_cache[folder] = external.FileFinder(
         folder,
         (ExtensionFileLoader, external.EXTENSION_SUFFIXES),

@@ -74,7 +74,7 @@ def describe_instructions(code: CodeType) -> list[object]:
     offsets = [offset for offset in range(len(units) // 2) if dis.opname[units[2 * offset]] != "CACHE"]
     described: list[object] = []
     start = argument = 0
-    for offset, after in zip(offsets, [*offsets[1:], len(units) // 2]):
+    for offset, after in zip(offsets, [*offsets[1:], len(units) // 2], strict=True):
         opcode, argument = units[2 * offset], argument << 8 | units[2 * offset + 1]
         name = dis.opname[opcode]
         if name == "EXTENDED_ARG":
