@@ -111,14 +111,17 @@ fn a_run_time_error_has_three_forms_and_loses_no_output() {
 }
 
 #[test]
-fn an_exhausted_heap_is_an_orderly_error() {
-    let program = "class Link {} print 1; var last; while (true) { var link = Link(); link.next = last; last = link; \
-                   if (clock() < 0) print last.next.next; }";
-    let result = lox(&["run", "--max-heap", "16M"], program);
-    assert_eq!(
-        (result.status, result.stdout.as_str(), result.stderr.lines().next()),
-        (70, "1\n", Some("Out of memory."))
-    );
+fn an_exhausted_heap_is_an_orderly_error_even_if_nothing_reads_the_data() {
+    for hoarder in [
+        "class Link {} var last; while (true) { var link = Link(); link.next = last; last = link; }",
+        "class Link { init(next) { this.next = next; } } { var last; while (true) last = Link(last); }",
+        "fun wrap(f) { fun get() { return f; } return get; } var last; while (true) last = wrap(last);",
+        "var text = \"ab\"; while (true) text = text + text;",
+    ] {
+        let result = lox(&["run", "--max-heap", "16M"], &format!("print 1; {hoarder}"));
+        let outcome = (result.status, result.stdout.as_str(), result.stderr.lines().next());
+        assert_eq!(outcome, (70, "1\n", Some("Out of memory.")), "{hoarder}");
+    }
 }
 
 #[test]

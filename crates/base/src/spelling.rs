@@ -25,6 +25,7 @@ pub fn explain_stray(character: char, file: &SourceFile) -> Option<&'static str>
         }
         '\u{2013}' | '\u{2014}' | '\u{2212}' => Some("this is a typographic dash; use a plain `-`"),
         '\u{200b}' | '\u{2060}' | '\u{feff}' => Some("this is an invisible character; delete it"),
+        '\u{1b}' => Some("this starts a terminal's colour code, as in text copied from coloured output"),
         '\0' => Some("this is a NUL byte: the file is binary, or UTF-16 without a byte-order mark"),
         _ if file.is_undecodable(character) => Some("this byte is not valid UTF-8; save the file as UTF-8"),
         _ => None,

@@ -91,6 +91,7 @@ impl Inst {
 }
 
 impl Exit {
+    #[inline]
     pub fn successors(&self) -> impl Iterator<Item = Block> {
         let (blocks, cases): (&[Block], &[(Set, Block)]) = match self {
             Exit::Jump(target, _) => (std::slice::from_ref(target), &[]),
@@ -101,6 +102,7 @@ impl Exit {
         blocks.iter().copied().chain(cases.iter().map(|&(_, target)| target))
     }
 
+    #[inline]
     pub fn successors_mut(&mut self) -> impl Iterator<Item = &mut Block> {
         let (blocks, cases): (&mut [Block], &mut [(Set, Block)]) = match self {
             Exit::Jump(target, _) => (std::slice::from_mut(target), &mut []),
@@ -111,6 +113,7 @@ impl Exit {
         blocks.iter_mut().chain(cases.iter_mut().map(|(_, target)| target))
     }
 
+    #[inline]
     pub fn args(&self) -> &[Value] {
         match self {
             Exit::Jump(_, args) => args,
@@ -119,6 +122,7 @@ impl Exit {
         }
     }
 
+    #[inline]
     pub fn args_mut(&mut self) -> &mut [Value] {
         match self {
             Exit::Jump(_, args) => args,
@@ -154,6 +158,7 @@ impl Function {
         !self.blocks.is_empty()
     }
 
+    #[inline]
     pub fn params(&self) -> &[Value] {
         &self[Block::ENTRY].params
     }
@@ -201,6 +206,7 @@ impl Function {
         *self.constants.entry((constant, ty)).or_insert_with(|| self.values.push(inst()))
     }
 
+    #[inline]
     pub fn as_constant(&self, value: Value) -> Option<Const> {
         if let Op::Const(constant) = self[value].op { Some(constant) } else { None }
     }
@@ -246,12 +252,14 @@ impl Function {
 impl Index<Block> for Function {
     type Output = BlockData;
 
+    #[inline]
     fn index(&self, block: Block) -> &BlockData {
         &self.blocks[block]
     }
 }
 
 impl IndexMut<Block> for Function {
+    #[inline]
     fn index_mut(&mut self, block: Block) -> &mut BlockData {
         &mut self.blocks[block]
     }
@@ -260,12 +268,14 @@ impl IndexMut<Block> for Function {
 impl Index<Value> for Function {
     type Output = Inst;
 
+    #[inline]
     fn index(&self, value: Value) -> &Inst {
         &self.values[value]
     }
 }
 
 impl IndexMut<Value> for Function {
+    #[inline]
     fn index_mut(&mut self, value: Value) -> &mut Inst {
         &mut self.values[value]
     }

@@ -302,11 +302,13 @@ macro_rules! tables {
     ($($index:ty => $table:ident: $data:ty, $key:expr;)*) => {$(
         impl Index<$index> for Module {
             type Output = $data;
+            #[inline]
             fn index(&self, index: $index) -> &$data {
                 &self.$table[$key(index)]
             }
         }
         impl IndexMut<$index> for Module {
+            #[inline]
             fn index_mut(&mut self, index: $index) -> &mut $data {
                 &mut self.$table[$key(index)]
             }
@@ -326,6 +328,7 @@ tables! {
 impl Index<Name> for Module {
     type Output = str;
 
+    #[inline]
     fn index(&self, name: Name) -> &str {
         &self.names[name]
     }

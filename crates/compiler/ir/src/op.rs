@@ -151,6 +151,7 @@ impl Binary {
 
 impl Op {
     /// Whether the result depends on the arguments alone, so that one such instruction can stand for another.
+    #[inline]
     pub fn is_pure(self) -> bool {
         use Op::*;
         match self {
@@ -162,6 +163,7 @@ impl Op {
     }
 
     /// Whether the instruction must stay even if nothing uses its result.
+    #[inline]
     pub fn has_effect(self) -> bool {
         use Op::*;
         !self.is_pure()
@@ -177,6 +179,7 @@ impl Op {
     }
 
     /// Whether it runs compiled code.
+    #[inline]
     pub fn is_call(self) -> bool {
         matches!(self, Op::Call(_) | Op::CallValue | Op::Apply | Op::Invoke(_) | Op::CallCode)
     }

@@ -84,20 +84,24 @@ impl Set {
         Set::from_mask(self.built_in & other.built_in)
     }
 
+    #[inline]
     pub fn is_empty(self) -> bool {
         self == Set::EMPTY
     }
 
     /// Whether it holds every declared shape, those of code that is yet to come too.
+    #[inline]
     pub fn is_unbounded(self) -> bool {
         self.declared == Declared::ALL
     }
 
     /// Whether the collector must know of such a value.
+    #[inline]
     pub fn may_be_pointer(self) -> bool {
         !self.without(Set::IMMEDIATES).without(Set::INT).is_empty()
     }
 
+    #[inline]
     pub fn single(self) -> Option<Shape> {
         match self.declared.0 {
             0 if self.built_in.is_power_of_two() => Some(Shape(self.built_in.trailing_zeros())),

@@ -1,6 +1,8 @@
 //! The few routines that must be written in assembly, because they switch or rewrite stacks.
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(not(all(target_arch = "x86_64", unix)))]
+compile_error!("the runtime's assembly routines exist only for x86-64 with the System V convention");
+
 #[path = "x86_64.rs"]
 mod routines;
 
