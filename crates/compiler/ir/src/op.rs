@@ -99,6 +99,8 @@ macro_rules! named_operators {
 named_operators!(Unary {
     Not "not",
     Neg "neg",
+    /// How many bits an `Int` that is not negative needs.
+    BitLength "bit_length",
     /// This and the rest are for floats.
     Abs "abs",
     Sqrt "sqrt",

@@ -103,6 +103,7 @@ fn is_well_typed(module: &Module, function: &Function, inst: &Inst) -> bool {
         Op::Const(_) | Op::Variable | Op::Assign(_) | Op::Copy => false,
         Op::Unary(Unary::Not) => is(&[Bool], Bool),
         Op::Unary(Unary::Neg) => [Int, I32, Float].iter().any(|&ty| is(&[ty], ty)),
+        Op::Unary(Unary::BitLength) => is(&[Int], Int),
         Op::Unary(_) => is(&[Float], Float),
         Op::Binary(operator) => {
             operand_types(operator).iter().any(|&ty| is(&[ty, ty], if operator.gives_bool() { Bool } else { ty }))

@@ -2,7 +2,7 @@
 
 use cranelift_codegen::binemit::Reloc;
 use dragoman_base::Sources;
-use dragoman_ir::{Entries, Func, Module, Shape, Site, Type};
+use dragoman_ir::{Entries, Func, Module, Shape, Site};
 use dragoman_runtime::image::{self, CallImage, MethodImage, ShapeImage, SiteImage};
 use dragoman_runtime::{Image, Symbols};
 use rustc_hash::FxHashMap;
@@ -72,15 +72,14 @@ impl Linked {
 
     pub fn describe(&self, module: &Module, layouts: &Layouts, shape: Shape, symbols: &mut Symbols) -> ShapeImage {
         let data = &module[shape];
-        let floats = data.fields.iter().filter(|&&field| module[field].ty == Type::Float);
         let methods = data.methods.iter().map(|&(name, func)| MethodImage {
             symbol: symbols.intern(&module[name]).payload() as u32,
             arity: module[func].params().len() as u32 - 1,
             code: self.start(func),
         });
         ShapeImage {
-            words: data.fields.len() as u32 + u32::from(data.is_open),
-            raw_floats: floats.filter_map(|&field| layouts.word_in(field, shape)).map(|word| 1 << word).sum(),
+            words: layouts.record(shape).words,
+            raw_words: layouts.record(shape).raw_words,
             is_open: data.is_open,
             delegate: data.delegate.and_then(|field| layouts.word_in(field, shape)),
             arity: data.arity,

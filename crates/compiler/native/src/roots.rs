@@ -12,7 +12,7 @@ use dragoman_ir::graph::Graph;
 use dragoman_ir::{Block, Function, Module, Op, Type, Value};
 use rustc_hash::FxHashSet;
 
-use crate::layout::object_bytes;
+use crate::layout::Layouts;
 
 /// With more live pointers than this, saving them around each rare path would take too much code.
 const MOST_SAVED: usize = 12;
@@ -52,7 +52,7 @@ pub enum Collects {
 /// For each `new`, the bytes that it takes from the nursery. The first of a run takes them for the whole run.
 pub type Reservations = SecondaryMap<Value, u32>;
 
-pub fn reservations(module: &Module, function: &Function) -> Reservations {
+pub fn reservations(module: &Module, layouts: &Layouts, function: &Function) -> Reservations {
     const MOST_RESERVED: u32 = 1024;
     let mut reserved = Reservations::new();
     for data in function.blocks.values() {
@@ -60,7 +60,7 @@ pub fn reservations(module: &Module, function: &Function) -> Reservations {
         for &value in &data.insts {
             match function[value].op {
                 Op::New(shape) => {
-                    let bytes = object_bytes(&module[shape], function[value].args.len());
+                    let bytes = layouts.object_bytes(module, shape, function[value].args.len());
                     let taker = first.filter(|&first| reserved[first] + bytes <= MOST_RESERVED).unwrap_or(value);
                     reserved[*first.insert(taker)] += bytes;
                 }
@@ -95,8 +95,8 @@ pub fn is_pointer(function: &Function, value: Value) -> bool {
 }
 
 impl Roots {
-    pub fn new(module: &Module, function: &Function, graph: &Graph<Block>, cold: &[bool]) -> Self {
-        let reserved = reservations(module, function);
+    pub fn new(module: &Module, layouts: &Layouts, function: &Function, graph: &Graph<Block>, cold: &[bool]) -> Self {
+        let reserved = reservations(module, layouts, function);
         let (live, homes, epochs) = (SecondaryMap::new(), SecondaryMap::new(), epochs(function, &reserved, graph));
         let mut roots = Self { reserved, live, homes, resident_slots: 0, slots: 0, epochs };
         let live_out = live_out(function, graph);

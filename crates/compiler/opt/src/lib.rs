@@ -3,6 +3,7 @@
 //! Invariant: the optimizer cannot tell which language a function came from.
 
 mod call_graph;
+mod constants;
 mod effects;
 mod escape;
 mod flow;
@@ -10,9 +11,12 @@ mod globals;
 mod increments;
 mod inline;
 mod layout;
+mod loops;
 mod lower;
 mod outcome;
 mod prune;
+mod ranges;
+mod select;
 mod simplify;
 mod sink;
 mod tail_calls;
@@ -52,6 +56,8 @@ passes! {
         "Finds the shapes of all values, and with them makes calls direct and properties into fields.";
     GLOBALS "globals", WholeProgram, globals::fold_constant_globals,
         "Replaces the globals that only ever hold one constant.";
+    CONSTANTS "constants", WholeProgram, constants::propagate_constants,
+        "Replaces the parameters, fields and array lengths that are one constant throughout the program.";
     PRUNE "prune", WholeProgram, prune::prune,
         "Removes the parameters, fields and globals that nothing reads.";
     SIMPLIFY "simplify", Optimizing, simplify::simplify_all,
@@ -68,6 +74,12 @@ passes! {
         "Boxes a float only on the paths that need the box.";
     UNIONS "unions", Optimizing, unions::split_unions,
         "Keeps a float raw in a variable that may also hold something else.";
+    LOOPS "loops", Optimizing, loops::optimize_loops,
+        "Takes out of each loop the loads and checks that are the same in every turn.";
+    RANGES "ranges", Optimizing, ranges::decide_by_ranges,
+        "Finds the bounds of integers, and with them decides checks of indices, divisors and overflow.";
+    SELECT "select", Optimizing, select::make_selects,
+        "Chooses between two cheap values without a branch.";
     LAYOUT "layout", WholeProgram, layout::align_fields,
         "Puts a field at the same place in all the shapes that share it.";
     LOWER "lower", Always, lower::lower,
@@ -80,9 +92,9 @@ passes! {
 pub const PIPELINE: &[Pass] = &[
     RULES,
     SPECIALIZE, GLOBALS, PRUNE, SIMPLIFY, PRUNE, INLINE,
-    SPECIALIZE, GLOBALS, PRUNE, UNBOX, SIMPLIFY, INLINE,
-    UNROLL, EARLY_EXITS,
-    PRUNE, LAYOUT, LOWER, UNIONS, UNBOX, SIMPLIFY, SINK,
+    SPECIALIZE, GLOBALS, CONSTANTS, PRUNE, UNBOX, SIMPLIFY, INLINE,
+    CONSTANTS, UNROLL, EARLY_EXITS, LOOPS, RANGES,
+    PRUNE, LAYOUT, LOWER, UNIONS, UNBOX, SIMPLIFY, SINK, SELECT,
 ];
 
 /// Makes a module ready for an engine.

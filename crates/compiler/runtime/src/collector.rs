@@ -156,11 +156,9 @@ impl Copier<'_> {
         let layout = self.layout(first);
         let words = layout.words(first);
         match layout {
-            Layout::Record { raw_floats: 0, .. } | Layout::Values => {
-                (1..words).for_each(|word| self.update(slot(word)))
-            }
-            Layout::Record { raw_floats, .. } => {
-                (1..words).filter(|word| raw_floats >> (word - 1) & 1 == 0).for_each(|word| self.update(slot(word)));
+            Layout::Record { raw_words: 0, .. } | Layout::Values => (1..words).for_each(|word| self.update(slot(word))),
+            Layout::Record { raw_words, .. } => {
+                (1..words).filter(|word| raw_words >> (word - 1) & 1 == 0).for_each(|word| self.update(slot(word)));
             }
             Layout::Raw { .. } => {}
             Layout::Frame => {

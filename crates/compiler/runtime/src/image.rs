@@ -61,8 +61,8 @@ pub struct ShapeImage {
     pub form: Form,
     /// The number of a record's words, without its header.
     pub words: u32,
-    /// Which of the first 64 words are raw floats, which the collector must not read.
-    pub raw_floats: u64,
+    /// Which of the first 64 words hold raw numbers, which the collector must not read.
+    pub raw_words: u64,
     /// Whether the first word holds properties.
     pub is_open: bool,
     /// The word that holds the object whose methods this one inherits.
@@ -108,7 +108,7 @@ impl ShapeImage {
             label: label.into(),
             form,
             words: 0,
-            raw_floats: 0,
+            raw_words: 0,
             is_open: false,
             delegate: None,
             arity: None,

@@ -32,7 +32,7 @@ pub(crate) struct Loaded {
 /// What the collector needs to know of a shape.
 #[derive(Clone, Copy)]
 pub(crate) enum Layout {
-    Record { words: u32, raw_floats: u64 },
+    Record { words: u32, raw_words: u64 },
     Values,
     Raw { size_shift: u32 },
     Frame,
@@ -44,8 +44,8 @@ impl Layout {
             Form::Array(Element::Value) => Layout::Values,
             Form::Array(element) => Layout::Raw { size_shift: element.size_shift() },
             Form::Frame => Layout::Frame,
-            Form::Float => Layout::Record { words: 1, raw_floats: 1 },
-            _ => Layout::Record { words: shape.words, raw_floats: shape.raw_floats },
+            Form::Float => Layout::Record { words: 1, raw_words: 1 },
+            _ => Layout::Record { words: shape.words, raw_words: shape.raw_words },
         }
     }
 

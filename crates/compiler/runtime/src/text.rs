@@ -14,7 +14,6 @@ use crate::{Machine, Primitive, Shape, Value};
 pub(crate) static PRIMITIVES: &[Primitive] = &[
     primitive!(text_join(left: Value, right: Value) -> Value).pure().allocates().gives(SHAPES),
     primitive!(text_equal(left: Value, right: Value) -> bool).pure().allocates(),
-    primitive!(text_length(text: Value) -> i32).pure(),
     primitive!(text_slice(text: Value, start: i32, end: i32) -> Value)
         .pure()
         .allocates()
@@ -29,9 +28,9 @@ const MOST_SHORT_BYTES: usize = 7;
 const MOST_COPIED_BYTES: usize = 256;
 
 // A rope's elements. Once it has been flattened, its left part is the whole text and its right part is empty.
-const LEFT: usize = 0;
-const RIGHT: usize = 1;
-const LENGTH: usize = 2;
+pub const LEFT: usize = 0;
+pub const RIGHT: usize = 1;
+pub const LENGTH: usize = 2;
 
 /// The short form of `bytes`, if they have one.
 #[inline]
@@ -201,10 +200,6 @@ pub fn text_equal(machine: &mut Machine, left: Value, right: Value) -> bool {
     let mut differences = words(left, length).zip(words(right, length)).map(|(a, b)| a ^ b);
     differences.by_ref().take(length / 8).all(|bits| bits == 0)
         && differences.all(|bits| bits & last_word_mask(length) == 0)
-}
-
-fn text_length(_: &mut Machine, text: Value) -> i32 {
-    length(text) as i32
 }
 
 #[inline]

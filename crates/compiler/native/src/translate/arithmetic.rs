@@ -68,6 +68,14 @@ impl Translator<'_> {
             Unary::Not => ins.icmp_imm_s(IntCC::Equal, operand, 0),
             Unary::Neg if ty == Type::Float => ins.fneg(operand),
             Unary::Neg => ins.ineg(operand),
+            Unary::BitLength => {
+                // Setting a bit of the tag makes the formula hold for 0 as well.
+                let marked = ins.bor_imm_u(operand, 1 << (SHIFT - 1));
+                let zeros = self.out.ins().clz(marked);
+                let width = self.out.ins().iconst(I64, 64 - SHIFT);
+                let length = self.out.ins().isub(width, zeros);
+                self.out.ins().ishl_imm_u(length, SHIFT)
+            }
             Unary::Abs => ins.fabs(operand),
             Unary::Sqrt => ins.sqrt(operand),
             Unary::Floor => ins.floor(operand),

@@ -1,14 +1,14 @@
 //! Allocation, loads, and stores with their write barrier.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::types::{I8, I32, I64};
 use cranelift_codegen::ir::{self, InstBuilder};
 use dragoman_ir::{Element, Field, Form, Inst, LIST_ENTRY, Op, Shape, Type, Value};
-use dragoman_runtime::value::{HEADER_TAG, OBJECT_TAG, PAIR_TAG, TAG_BITS, header};
+use dragoman_runtime::value::{HEADER_TAG, OBJECT_TAG, PAIR_TAG, POINTER_BIT, TAG_BITS, header};
 use dragoman_runtime::{Value as Word, layout};
 
 use super::{Translator, clif_type};
-use crate::layout::{ELEMENTS, object_bytes, offset_in_word};
+use crate::layout::{ELEMENTS, offset_in_word};
 use crate::roots;
 use crate::stubs::Stub;
 use crate::unit::Callee;
@@ -17,25 +17,32 @@ const HEADER: i32 = -(OBJECT_TAG as i32);
 
 impl Translator<'_> {
     pub(super) fn new_object(&mut self, value: Value, shape: Shape) -> ir::Value {
-        let (data, contents) = (&self.out.shared.module[shape], &self.function[value].args);
+        let shared = self.out.shared;
+        let (data, contents) = (&shared.module[shape], &self.function[value].args);
         let length = if matches!(data.form, Form::Array(_)) { contents.len() } else { 0 };
         let fixed = [(data.form != Form::Pair).then_some(header(shape, length)), data.is_open.then_some(Word::NIL.0)];
         let fixed: Vec<u64> = fixed.into_iter().flatten().collect();
-        let address = self.place_object(value, object_bytes(data, contents.len()));
+        let address = self.place_object(value, shared.layouts.object_bytes(shared.module, shape, contents.len()));
         for (offset, &bits) in (0..).step_by(8).zip(&fixed) {
             let word = self.out.ins().iconst(I64, bits as i64);
             self.out.store_heap(address, offset, word);
         }
-        for (offset, &content) in (8 * fixed.len() as i32..).step_by(8).zip(contents) {
-            let mut word = self.get(content);
-            let place = offset_in_word(self.function[content].ty);
-            if place != 0 {
-                word = self.out.ins().uextend(I64, word);
-                word = self.out.ins().ishl_imm_u(word, 8 * i64::from(place));
+        let tag = if shape == Shape::PAIR { PAIR_TAG } else { OBJECT_TAG } as i32;
+        let mut filled = 8 * fixed.len() as i32;
+        for (index, &content) in contents.iter().enumerate() {
+            let place = data.fields.get(index).and_then(|&field| shared.layouts.offset_in(field, shape));
+            let (offset, mut word) = (place.map_or(filled, |place| place + tag), self.get(content));
+            if offset < filled {
+                self.out.store_heap(address, offset, word);
+                continue;
             }
-            self.out.store_heap(address, offset, word);
+            if offset > filled {
+                word = self.scaled(word, 8 * (offset - filled) as u32);
+            }
+            self.out.store_heap(address, filled, word);
+            filled += 8;
         }
-        self.out.ins().iadd_imm_u(address, if shape == Shape::PAIR { PAIR_TAG } else { OBJECT_TAG } as i64)
+        self.out.ins().iadd_imm_s(address, i64::from(tag))
     }
 
     fn place_object(&mut self, value: Value, bytes: u32) -> ir::Value {
@@ -120,15 +127,15 @@ impl Translator<'_> {
 
     fn field_place(&mut self, object: Value, field: Field) -> (ir::Value, i32) {
         let (shared, shapes) = (self.out.shared, self.function[object].shapes);
-        let (pointer, within) = (self.get(object), offset_in_word(shared.module[field].ty));
+        let pointer = self.get(object);
         let Some(table) = shared.statics.field_table(field) else {
-            return (pointer, shared.layouts.places(field).first().map_or(0, |&(_, offset)| offset) + within);
+            return (pointer, shared.layouts.places(field).first().map_or(0, |&(_, offset)| offset));
         };
         let mut offsets = shared.module.sets.iter(shapes).filter_map(|shape| shared.layouts.offset_in(field, shape));
         if let Some(first) =
             offsets.next().filter(|&first| !shapes.is_unbounded() && offsets.all(|other| other == first))
         {
-            return (pointer, first + within);
+            return (pointer, first);
         }
         let bits = self.shape_bits(pointer);
         let shape = self.out.ins().ushr_imm_u(bits, i64::from(TAG_BITS));
@@ -136,7 +143,7 @@ impl Translator<'_> {
         let address = self.out.ins().iadd(machine, index);
         let offset = self.out.load_heap(I32, address, table - 4 * shared.layouts.places(field)[0].0.0 as i32);
         let offset = self.out.ins().uextend(I64, offset);
-        (self.out.ins().iadd(pointer, offset), within)
+        (self.out.ins().iadd(pointer, offset), 0)
     }
 
     fn element_address(&mut self, inst: &Inst, element: Element) -> ir::Value {
@@ -168,14 +175,24 @@ impl Translator<'_> {
     /// Stores, and remembers the slot if that makes an old object point to a young one.
     fn store(&mut self, address: ir::Value, offset: i32, value: Value) {
         let word = self.get(value);
-        self.out.store_heap(address, offset, word);
-        if !roots::is_pointer(self.function, value) {
-            return;
+        if roots::is_pointer(self.function, value) {
+            self.barrier(address, offset, word);
         }
+        self.out.store_heap(address, offset, word);
+    }
+
+    fn barrier(&mut self, address: ir::Value, offset: i32, word: ir::Value) {
         let value_is_young = self.is_young(word);
         let join = self.out.leave_if(value_is_young);
-        let (slot_is_young, remember) = (self.is_young(address), self.out.cold_block());
-        self.out.ins().brif(slot_is_young, join, &[], remember, &[]);
+        let (slot_is_young, old, remember) = (self.is_young(address), self.out.cold_block(), self.out.cold_block());
+        self.out.ins().brif(slot_is_young, join, &[], old, &[]);
+        self.out.enter(old);
+        // A slot that holds a young pointer already is in the list already.
+        let previous = self.out.load_heap(I64, address, offset);
+        let (is_in_nursery, tag) = (self.is_young(previous), self.out.ins().ireduce(I8, previous));
+        const _: () = assert!(POINTER_BIT == 1);
+        let is_listed = self.out.ins().band(is_in_nursery, tag);
+        self.out.ins().brif(is_listed, join, &[], remember, &[]);
         self.out.enter(remember);
         let slot = self.out.ins().iadd_imm_s(address, i64::from(offset));
         self.out.call(Callee::Stub(Stub::Remember), &[slot]);

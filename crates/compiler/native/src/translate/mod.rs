@@ -5,6 +5,7 @@ mod calls;
 mod emitter;
 mod frame;
 mod memory;
+mod order;
 mod switch;
 
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -13,7 +14,7 @@ use cranelift_codegen::ir::{self, InstBuilder, TrapCode};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use cranelift_frontend::FunctionBuilderContext;
-use dragoman_ir::graph::Dominators;
+use dragoman_ir::graph::{Dominators, Loops};
 use dragoman_ir::{Block, Exit, Func, Function, Hint, Op, Site, Value};
 use dragoman_runtime::layout;
 
@@ -44,7 +45,7 @@ pub fn function<'t>(
     clif.signature = shared.signature(func);
     let mut out = Emitter::new(shared, clif, context);
     let args: Vec<ir::BlockArg> = out.start().into_iter().map(Into::into).collect();
-    let frame = Frame::new(Roots::new(shared.module, function, &graph, &cold), function, &mut out);
+    let frame = Frame::new(Roots::new(shared.module, shared.layouts, function, &graph, &cold), function, &mut out);
     let mut translator = Translator { out, function, frame, blocks: SecondaryMap::new(), block: Block::ENTRY, cold };
     graph.order().iter().for_each(|&block| translator.declare_block(block));
     let first = translator.target(Block::ENTRY);
@@ -71,7 +72,11 @@ pub fn function<'t>(
         } else {
             &shared.target.thorough
         };
-    (translator.out.finish(), &**isa)
+    let (nest, mut depths) = (Loops::new(&graph, &dominators), SecondaryMap::new());
+    graph.order().iter().for_each(|&block| depths[translator.target(block)] = Some(nest.depth(block)));
+    let notes = translator.out.finish();
+    order::put_usual_paths_first(clif, &depths);
+    (notes, &**isa)
 }
 
 struct Translator<'a> {

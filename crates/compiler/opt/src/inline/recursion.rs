@@ -14,6 +14,9 @@ const MOST_UNROLLED: usize = 160;
 const MOST_LEVELS: usize = 2;
 /// The most instructions and tests on the way to an early return that is copied to the callers.
 const MOST_GUARD: usize = 10;
+/// The same for one case of an opening switch, and the most such cases.
+const MOST_CASE_GUARD: usize = 14;
+const MOST_GUARDED_CASES: usize = 2;
 /// What all that may add to a program.
 const BUDGET: usize = 6000;
 
@@ -69,10 +72,10 @@ fn hot_sites(function: &Function, is_wanted: impl Fn(Func) -> bool) -> Vec<CallS
     sites
 }
 
-/// The function cut down to its shortest harmless way to a return. Every other way calls the whole function.
+/// The function cut down to its shortest harmless ways to a return. Every other way calls the whole function.
 fn guard(module: &mut Module, func: Func) -> Option<Function> {
     let function = &module.functions[func];
-    let path = early_exit(function, Block::ENTRY, MOST_GUARD)?;
+    let path = early_exits(function)?;
     let mut guard = function.clone();
     let whole = guard.add_block(&[]);
     let call = guard.append(whole, Inst::new(Op::Call(func), function.params(), function.result, Site::NONE));
@@ -89,6 +92,21 @@ fn guard(module: &mut Module, func: Func) -> Option<Function> {
     guard.split_edges();
     guard.compact();
     Some(guard)
+}
+
+/// One way to a return or, where the function starts with a switch as an interpreter does, those of its quickest cases.
+fn early_exits(function: &Function) -> Option<Vec<Block>> {
+    let entry = &function[Block::ENTRY];
+    let (Exit::Switch(_, cases), []) = (&entry.exit, &entry.insts[..]) else {
+        return early_exit(function, Block::ENTRY, MOST_GUARD);
+    };
+    let mut paths: Vec<_> = cases.iter().filter_map(|&(_, case)| early_exit(function, case, MOST_CASE_GUARD)).collect();
+    paths.sort_by_key(Vec::len);
+    paths.truncate(MOST_GUARDED_CASES);
+    let mut blocks = paths.concat();
+    blocks.sort_unstable();
+    blocks.dedup();
+    (!blocks.is_empty()).then(|| [vec![Block::ENTRY], blocks].concat())
 }
 
 /// The blocks of a path to a return that changes nothing, so that the callee may take it again.

@@ -16,9 +16,11 @@ fn wrap(number: i128, ty: Type) -> i64 {
 pub fn unary(operator: Unary, operand: Const, ty: Type) -> Option<Const> {
     Some(match operand {
         Const::Bool(truth) => Const::Bool(!truth),
+        Const::Int(number) if operator == Unary::BitLength => Const::Int((i64::BITS - number.leading_zeros()).into()),
         Const::Int(number) => Const::Int(wrap(-i128::from(number), ty)),
         Const::Float(bits) => Const::float(match (operator, f64::from_bits(bits)) {
-            (Unary::Not | Unary::Neg, number) => -number,
+            (Unary::Not | Unary::BitLength, _) => return None,
+            (Unary::Neg, number) => -number,
             (Unary::Abs, number) => number.abs(),
             (Unary::Sqrt, number) => number.sqrt(),
             (Unary::Floor, number) => number.floor(),

@@ -1,6 +1,7 @@
 //! Strings. One that is all ASCII is a text, whose bytes are its units; any other is wide, and left to the runtime.
 
-use dragoman_ir::{self as ir, Binary, Element, Op, Set, Shape, StaticData, Value};
+use dragoman_ir::{self as ir, Binary, Element, Op, Set, Shape, StaticData, Unary, Value};
+use dragoman_runtime::text;
 
 use super::{NULL, Writer};
 
@@ -51,16 +52,30 @@ impl Writer<'_> {
     }
 
     pub(super) fn string_length(&mut self, string: Value) -> Value {
-        let [flat, wide, other] = [(); 3].map(|()| self.b.block());
+        let [short, flat, rope, wide] = [(); 4].map(|()| self.b.block());
         let join = self.b.join(ir::Type::I32);
-        self.b.switch(string, &[(FLAT, flat), (WIDE, wide)], other);
+        self.b.switch(string, &[(SHORT, short), (FLAT, flat), (WIDE, wide)], rope);
+
+        let payload = self.b.switch_to(short).push(Op::Payload, &[string], ir::Type::Int);
+        let (bits, seven, three) = (self.b.unary(Unary::BitLength, payload), self.b.int(7), self.b.int(3));
+        let rounded_up = self.b.binary(Binary::Add, bits, seven);
+        let bytes = self.b.binary(Binary::Shr, rounded_up, three);
+        let length = self.b.convert(bytes, ir::Type::I32);
+        self.give(length, join);
+
         let length = self.b.switch_to(flat).length(string, ir::Type::I32);
         self.give(length, join);
-        for (block, primitive) in [(wide, "cool_wide_length"), (other, "text_length")] {
-            self.b.switch_to(block);
-            self.give_primitive(primitive, &[string], join);
-        }
+        self.b.switch_to(rope);
+        let length = self.rope_part(string, text::LENGTH);
+        self.give(length, join);
+        self.b.switch_to(wide);
+        self.give_primitive("cool_wide_length", &[string], join);
         self.b.enter_join(join)
+    }
+
+    fn rope_part(&mut self, rope: Value, part: usize) -> Value {
+        let index = self.b.int(part as i64);
+        self.b.load_element(Element::Value, rope, index)
     }
 
     /// Cool has no characters, so programs take substrings of one unit instead. Those need no call.
@@ -74,21 +89,33 @@ impl Writer<'_> {
             self.b.require(holds, failure);
         }
         let count = self.b.binary(Binary::Sub, end, start);
-        let [short, flat, wide, general] = [(); 4].map(|()| self.b.block());
-        let join = self.b.join(ir::Type::Any);
-        self.b.switch(string, &[(SHORT, short), (FLAT, flat), (WIDE, wide)], general);
+        let [short, flat, rope, wide, general] = [(); 5].map(|()| self.b.block());
+        let (contents, join) = (self.b.join(ir::Type::Any), self.b.join(ir::Type::Any));
+        self.b.switch(string, &[(SHORT, short), (FLAT, flat), (WIDE, wide)], rope);
 
         self.b.switch_to(short);
         let bytes = self.slice_of_short(string, start, count);
         self.give_short(bytes, join);
-        self.b.switch_to(flat);
-        let byte = self.single_byte(string, start, count, general);
+        self.b.switch_to(flat).jump(contents, &[string]);
+        self.b.switch_to(rope);
+        let flattened = self.flattened(string, general);
+        self.give(flattened, contents);
+        let array = self.b.enter_join(contents);
+        let byte = self.single_byte(array, start, count, general);
         self.give_short(byte, join);
         for (block, primitive) in [(wide, "cool_wide_slice"), (general, "text_slice")] {
             self.b.switch_to(block);
             self.give_primitive(primitive, &[string, start, end], join);
         }
         self.b.enter_join(join)
+    }
+
+    /// The flat text that a rope has remembered since it was first read.
+    fn flattened(&mut self, rope: Value, otherwise: ir::Block) -> Value {
+        let (right, empty) = (self.rope_part(rope, text::RIGHT), self.b.text(""));
+        let is_flattened = self.b.binary(Binary::Eq, right, empty);
+        self.b.require(is_flattened, otherwise);
+        self.rope_part(rope, text::LEFT)
     }
 
     /// A short text's payload is its bytes, with the first lowest.
