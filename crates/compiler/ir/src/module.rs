@@ -66,6 +66,8 @@ pub struct Module {
     pub is_open: bool,
     /// What a dynamic call does when the callee has no entry for it. Lowering fills this in.
     pub default_entries: Entries,
+    /// Whether an earlier piece of this open module has been loaded, with all the default entries.
+    pub continues: bool,
 }
 
 /// The function for a dynamic call with each small number of arguments, and for one with a list.
@@ -145,6 +147,7 @@ impl Module {
             manner,
             is_open: false,
             default_entries: Entries::default(),
+            continues: false,
         };
         module[Shape::PAIR].fields =
             vec![module.add_field("car", Type::Any, true), module.add_field("cdr", Type::Any, true)];

@@ -13,6 +13,7 @@ impl Increments {
     /// A module with the new entry function and the functions of the shapes that are new or have grown. What these
     /// call directly is compiled again with them, so that it can be inlined.
     pub fn next(&mut self, module: &Module) -> Module {
+        let continues = !self.known.is_empty();
         self.known.resize(module.shape_count(), 0);
         let (mut roots, mut unchanged): (Vec<Func>, Vec<_>) = (vec![module.entry], Vec::new());
         roots.extend(module.bad_call.into_iter().chain(module.bad_invoke));
@@ -25,6 +26,7 @@ impl Increments {
             }
         }
         let mut piece = module.fork(roots);
+        piece.continues = continues;
         for shape in unchanged {
             (piece[shape].clauses, piece[shape].methods) = (Vec::new(), Vec::new());
         }

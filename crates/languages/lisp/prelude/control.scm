@@ -245,7 +245,7 @@
   (set! %parameters '())
   (set! %handlers '()))
 
-(define (%show-result result)
+(define-cold (%show-result result)
   (cond ((%is:unit result))
         ((%is? %no-values result))
         ((%is? %values result) (for-each %show-result (%values->list result)))

@@ -51,9 +51,9 @@ pub fn fill(module: &mut Module, mut helpers: Helpers) {
     if let Some(apply) = helpers.apply {
         write_apply(module, apply, reject, &mut helpers);
     }
-    module.default_entries[LIST_ENTRY] = Some(reject);
+    module.default_entries[LIST_ENTRY] = Some(reject).filter(|_| !module.continues);
     for column in 0..LIST_ENTRY {
-        if helpers.used_columns[column] {
+        if (helpers.used_columns[column] || module.is_open) && !module.continues {
             module.default_entries[column] = Some(write_default(module, column, &mut helpers));
         }
     }

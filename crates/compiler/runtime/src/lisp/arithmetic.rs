@@ -1,12 +1,14 @@
 //! Arithmetic that compiled code leaves to the runtime: all but small integers and doubles.
 
+use std::fmt::Write;
+
 use dashu_int::ops::{BitTest, Gcd, SquareRoot, UnsignedAbs};
 use dashu_int::{IBig, Sign};
 use dashu_ratio::Relaxed;
 
 use super::number::{ArithmeticError, Division, Number, Real, Rounding, check_width, python};
-use super::strings::{new_string, to_string};
-use super::{Dialect, fail};
+use super::strings::{characters, new_string};
+use super::{Dialect, fail, with_scratch};
 use crate::primitive::primitive;
 use crate::shape::Element;
 use crate::value::{MAX_INT, MIN_INT};
@@ -212,18 +214,26 @@ fn lisp_python_math(machine: &mut Machine, name: Value, first: Value, second: Va
 }
 
 fn lisp_number_to_string(machine: &mut Machine, number: Value, radix: i64) -> Value {
-    let text = match number.as_int() {
-        Some(integer) if radix == 10 => integer.to_string(),
-        _ => to_number(number).to_text(radix as u8, Dialect::of(machine)),
-    };
-    new_string(machine, &text)
+    with_scratch(machine, |machine, text| {
+        match number.as_int() {
+            Some(integer) if radix == 10 => drop(write!(text, "{integer}")),
+            _ => text.push_str(&to_number(number).to_text(radix as u8, Dialect::of(machine))),
+        }
+        new_string(machine, text)
+    })
 }
 
 fn lisp_string_to_number(machine: &mut Machine, string: Value, radix: i64) -> Value {
-    let text = to_string(string);
-    match i64::from_str_radix(&text, radix as u32) {
+    with_scratch(machine, |machine, text| {
+        text.extend(characters(string));
+        parse(machine, text, radix)
+    })
+}
+
+fn parse(machine: &mut Machine, text: &str, radix: i64) -> Value {
+    match i64::from_str_radix(text, radix as u32) {
         Ok(small @ MIN_INT..=MAX_INT) => Value::int(small),
-        _ => Number::parse(&text, radix as u32, Dialect::of(machine))
+        _ => Number::parse(text, radix as u32, Dialect::of(machine))
             .map_or(Value::UNSET, |number| machine.number(&number)),
     }
 }

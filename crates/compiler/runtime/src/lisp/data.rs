@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::arithmetic::{NUMBERS, to_number};
 use crate::primitive::primitive;
@@ -17,7 +18,7 @@ const UNTRACKED_STEPS: usize = 100_000;
 /// Compares without recursion. Once two objects have been assumed equal they are not compared again, so cycles end.
 /// With `is_numeric` this is the article's `=`, to which `1`, `1.0` and true are the same.
 fn lisp_equal(_: &mut Machine, mut left: Value, mut right: Value, is_numeric: bool) -> bool {
-    let mut pending = Vec::new();
+    let mut pending = SmallVec::<[_; 16]>::new();
     let mut assumed = Classes::default();
     let mut steps = 0;
     loop {

@@ -52,6 +52,18 @@ fn fail(machine: &mut Machine, problem: impl Display) -> Value {
     Value::UNSET
 }
 
+/// Lends out an empty string that is kept between calls, which saves an allocation each time.
+fn with_scratch(machine: &mut Machine, work: impl FnOnce(&mut Machine, &mut String) -> Value) -> Value {
+    #[derive(Default)]
+    struct Scratch(String);
+
+    let mut text = std::mem::take(&mut machine.state::<Scratch>().0);
+    text.clear();
+    let result = work(machine, &mut text);
+    machine.state::<Scratch>().0 = text;
+    result
+}
+
 fn list(machine: &mut Machine, items: &[Value], tail: Value) -> Value {
     items.iter().rfold(tail, |rest, &item| machine.pair(item, rest))
 }

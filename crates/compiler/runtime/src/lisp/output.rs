@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::port::{BUFFER, Files, OpenFile, POSITION, Stream, integer, stream};
 use super::print::{Printer, Style};
 use super::strings::{new_bytevector, new_string};
-use super::{LastProblem, fail, items};
+use super::{LastProblem, fail, items, with_scratch};
 use crate::primitive::primitive;
 use crate::shape::Element;
 use crate::{Machine, Never, Primitive, Shape, Value};
@@ -29,22 +29,16 @@ pub(crate) static PRIMITIVES: &[Primitive] = &[
 /// An error message quotes no more of a value than this.
 const MOST_QUOTED_BYTES: usize = 200;
 
-/// The text of the last value that was printed, kept to save an allocation.
-#[derive(Default)]
-struct Scratch(String);
-
 fn lisp_print(machine: &mut Machine, port: Value, value: Value, style: Value) -> Value {
     let style = match machine.symbols.name(style) {
         "write" | "write-simple" => Style::Write,
         "write-shared" => Style::Shared,
         _ => Style::Display,
     };
-    let mut text = std::mem::take(&mut machine.state::<Scratch>().0);
-    text.clear();
-    Printer::new(machine, style, &mut text).print(value);
-    let outcome = write(machine, port, text.as_bytes());
-    machine.state::<Scratch>().0 = text;
-    outcome
+    with_scratch(machine, |machine, text| {
+        Printer::new(machine, style, text).print(value);
+        write(machine, port, text.as_bytes())
+    })
 }
 
 fn lisp_write_bytes(machine: &mut Machine, port: Value, bytes: Value) -> Value {

@@ -1,7 +1,7 @@
 //! Strings, which are arrays of characters, and what Unicode says about characters.
 
 use super::unicode::{digit_value, fold_case, single};
-use super::{fail, items};
+use super::{fail, items, with_scratch};
 use crate::primitive::primitive;
 use crate::shape::Element;
 use crate::{Machine, Primitive, Shape, Value};
@@ -51,12 +51,17 @@ pub fn new_bytevector(machine: &mut Machine, bytes: &[u8]) -> Value {
 }
 
 fn lisp_symbol_to_string(machine: &mut Machine, symbol: Value) -> Value {
-    let name = machine.symbols.name(symbol).to_owned();
-    new_string(machine, &name)
+    with_scratch(machine, |machine, name| {
+        name.push_str(machine.symbols.name(symbol));
+        new_string(machine, name)
+    })
 }
 
 fn lisp_string_to_symbol(machine: &mut Machine, string: Value) -> Value {
-    machine.symbols.intern(&to_string(string))
+    with_scratch(machine, |machine, name| {
+        name.extend(characters(string));
+        machine.symbols.intern(name)
+    })
 }
 
 fn lisp_compare_strings(_: &mut Machine, left: Value, right: Value) -> i64 {
@@ -65,10 +70,18 @@ fn lisp_compare_strings(_: &mut Machine, left: Value, right: Value) -> i64 {
 
 fn lisp_join_strings(machine: &mut Machine, list: Value) -> Value {
     let joined = machine.raw_array(Shape::STRING, Element::Unit, items(list).map(Value::length).sum());
-    items(list).fold(0, |filled, string| {
-        joined.units()[filled..][..string.length()].copy_from_slice(string.units());
-        filled + string.length()
-    });
+    let mut unfilled = joined.units();
+    for piece in items(list).map(Value::units) {
+        let (place, rest) = unfilled.split_at_mut(piece.len());
+        // Most pieces are a separator or two, for which a call of `memcpy` is most of the cost.
+        match *piece {
+            [] => {}
+            [first] => place[0] = first,
+            [first, second] => place.copy_from_slice(&[first, second]),
+            _ => place.copy_from_slice(piece),
+        }
+        unfilled = rest;
+    }
     joined
 }
 

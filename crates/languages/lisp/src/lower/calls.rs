@@ -105,6 +105,9 @@ impl Body<'_> {
             return self.deliver(vector, destination);
         }
         match lambda.clauses.iter().position(|clause| clause.arity().accepts(arguments.len())) {
+            Some(_) if self.ir.module.is_open && matches!(lambda.style, Some(Style::Cold | Style::Failure)) => {
+                self.call_compiled_once(id, arguments, destination);
+            }
             Some(index) => {
                 let arguments = self.parameter_values(&lambda.clauses[index], arguments);
                 self.call_clause(id, index, closure, &arguments, destination);
@@ -118,6 +121,19 @@ impl Body<'_> {
                 self.call_prelude("%bad-call", &[callee, counts[0], counts[1]], destination);
             }
         }
+    }
+
+    /// Each piece of an open module is compiled with all that it calls directly. That is wasted on a cold procedure,
+    /// which is therefore called through its closure.
+    fn call_compiled_once(&mut self, id: ProcedureId, arguments: &[Value], destination: Destination) {
+        self.mark_cold();
+        let constant = self.procedure_constant(id);
+        let callee = self.ir.constant(constant);
+        let result = self.meet(|body, destination| body.call_value(callee, arguments, destination));
+        if self.program.procedures[id].lambda.style == Some(Style::Failure) {
+            self.end_path();
+        }
+        self.deliver(result, destination);
     }
 
     /// The arguments, with those that a rest parameter takes made into a list.

@@ -147,6 +147,11 @@ impl Body<'_> {
         self
     }
 
+    pub(super) fn mark_cold(&mut self) {
+        let block = self.ir.current_block();
+        self.ir.function[block].is_cold = true;
+    }
+
     pub(super) fn end_path(&mut self) {
         if !std::mem::replace(&mut self.is_dead, true) {
             self.ir.unreachable();

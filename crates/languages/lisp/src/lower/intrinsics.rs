@@ -82,8 +82,7 @@ impl Body<'_> {
                 self.ir.constant(name)
             }
             (Intrinsic::Cold, []) => {
-                let block = self.ir.current_block();
-                self.ir.function[block].is_cold = true;
+                self.mark_cold();
                 return None;
             }
             _ => return self.access(intrinsic, values),

@@ -76,6 +76,9 @@ impl Lowering {
         body.ir.set_title("the top level");
         body.plan_definitions(forms, ready);
         let is_open = body.ir.module.is_open;
+        if is_open {
+            body.expect_bad_calls();
+        }
         match forms.split_last() {
             Some((last, others)) if is_open => {
                 others.iter().for_each(|form| body.effect(form));

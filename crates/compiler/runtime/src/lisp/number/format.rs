@@ -51,14 +51,26 @@ fn write_real(real: &Real, radix: u8, dialect: Dialect, text: &mut String) {
 
 /// The shortest digits that read back, laid out as Python does, or as most Schemes do.
 fn write_finite(float: f64, dialect: Dialect, text: &mut String) -> std::fmt::Result {
-    let scientific = format!("{float:e}");
+    let scientific = evenly_rounded(float, format!("{float:e}"), |decimals| format!("{float:.decimals$e}"));
     let (digits, exponent) = scientific.split_once('e').unwrap_or((&scientific, "0"));
     let exponent: i32 = exponent.parse().unwrap_or(0);
     match (dialect, exponent) {
         (Dialect::Lisp, -4..16) | (Dialect::Scheme, -7..21) => {
-            write!(text, "{float}{}", if float.fract() == 0.0 { ".0" } else { "" })
+            let positional = evenly_rounded(float, float.to_string(), |decimals| format!("{float:.decimals$}"));
+            write!(text, "{positional}{}", if float.fract() == 0.0 { ".0" } else { "" })
         }
         (Dialect::Lisp, _) => write!(text, "{digits}e{exponent:+03}"),
         (Dialect::Scheme, _) => write!(text, "{digits}{}e{exponent:+}", if digits.contains('.') { "" } else { ".0" }),
     }
+}
+
+/// Where a double lies midway between two shortest forms, Rust takes the larger and Python the even one. Rust does
+/// round to even when it is told the number of decimals.
+fn evenly_rounded(float: f64, shortest: String, with_decimals: impl Fn(usize) -> String) -> String {
+    const FEWEST_DIGITS_IN_A_TIE: usize = 16;
+    let Some((_, fraction)) = shortest.split_once('.').filter(|_| shortest.len() > FEWEST_DIGITS_IN_A_TIE) else {
+        return shortest;
+    };
+    let rounded = with_decimals(fraction.find('e').unwrap_or(fraction.len()));
+    if rounded == shortest || rounded.parse() == Ok(float) { rounded } else { shortest }
 }

@@ -163,7 +163,13 @@ mod tests {
 
     #[test]
     fn the_articles_numbers_are_pythons() {
-        for (text, printed) in [("1_000", "1000"), ("-Infinity", "-inf"), ("1e16", "1e+16"), ("0.00001", "1e-05")] {
+        for (text, printed) in [
+            ("1_000", "1000"),
+            ("-Infinity", "-inf"),
+            ("1e16", "1e+16"),
+            ("0.00001", "1e-05"),
+            ("900719925474099.25", "900719925474099.2"),
+        ] {
             assert_eq!(reread(text, Dialect::Lisp).as_deref(), Some(printed));
         }
         for text in ["_1", "1_", "1__0", "1_.0", "+i", "info"] {
