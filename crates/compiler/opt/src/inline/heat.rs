@@ -66,3 +66,8 @@ pub fn size(function: &Function) -> usize {
     });
     sizes.sum::<usize>() / 4
 }
+
+/// What a copy of the function costs to compile, where cold code counts in full.
+pub fn bulk(function: &Function) -> usize {
+    function.values.len() + function.blocks.len()
+}

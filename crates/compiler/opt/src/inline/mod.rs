@@ -22,8 +22,9 @@ const LIMITS: [usize; 5] = [TINY, 40, 70, 100, 140];
 const MOST_MOVED: usize = 400;
 /// Register allocation gets worse and slower in larger functions.
 const MOST_CALLER: usize = 1500;
-/// The growth that any program may have, beyond half of its own size. It bounds the time before the program starts.
-const LEAST_BUDGET: usize = 12_000;
+/// The instructions and blocks that one run may add to any program, beyond an eighth of its own. Each costs about
+/// ten microseconds before the program starts.
+const LEAST_BUDGET: usize = 8000;
 
 /// Inlines what front ends mark as a rule of their language, so that the analysis sees each use by itself.
 pub fn inline_rules(module: &mut Module) {
@@ -143,7 +144,9 @@ impl<'m> Inliner<'m> {
         if self.call_counts[site.callee] == 1 && !node.is_root && size <= most_moved && (heat > 0 || passes_new) {
             return Some(size);
         }
-        self.budget = self.budget.checked_sub(size).filter(|_| size <= limit)?;
+        // As the budget runs low, what is left goes to the smaller callees.
+        let limit = limit * self.budget.min(LEAST_BUDGET / 2) / (LEAST_BUDGET / 2);
+        self.budget = self.budget.checked_sub(heat::bulk(callee)).filter(|_| size <= limit)?;
         Some(size)
     }
 

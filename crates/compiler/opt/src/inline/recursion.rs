@@ -18,7 +18,7 @@ const MOST_GUARD: usize = 10;
 const MOST_CASE_GUARD: usize = 14;
 const MOST_GUARDED_CASES: usize = 2;
 /// What all that may add to a program.
-const BUDGET: usize = 6000;
+const BUDGET: usize = 2500;
 
 pub fn unroll_recursion(module: &mut Module) {
     let calls = CallGraph::new(module);
@@ -28,11 +28,11 @@ pub fn unroll_recursion(module: &mut Module) {
         let mut function = module.take(func);
         for _ in 0..MOST_LEVELS {
             let sites = hot_sites(&function, |callee| callee == func);
-            let growth = sites.len() * size;
-            if sites.is_empty() || heat::size(&function) + growth > MOST_UNROLLED || growth > budget {
+            let (growth, cost) = (sites.len() * size, sites.len() * heat::bulk(&original));
+            if sites.is_empty() || heat::size(&function) + growth > MOST_UNROLLED || cost > budget {
                 break;
             }
-            budget -= growth;
+            budget -= cost;
             sites.iter().rev().for_each(|site| splice(module, &mut function, site.block, site.index, &original));
             simplify(module, &effects, &mut function);
         }
