@@ -9,8 +9,8 @@ use std::ops::Range;
 use crate::heap::Space;
 use crate::loader::{Layout, Loaded};
 use crate::primitive::primitive;
-use crate::value::{HEADER_TAG, PAIR_TAG, TAG_BITS, TAG_MASK};
-use crate::{Machine, Primitive, Value, continuation};
+use crate::value::{HEADER_TAG, PAIR_TAG, POINTER_BIT, TAG_BITS, TAG_MASK};
+use crate::{Machine, Primitive, Value, arch, continuation};
 
 pub(crate) static PRIMITIVES: &[Primitive] =
     &[primitive!(collect(bytes: i64)).traces(), primitive!(compact_remembered())];
@@ -19,6 +19,8 @@ pub(crate) static PRIMITIVES: &[Primitive] =
 const LEAST_THRESHOLD: usize = 16 << 20;
 /// How far the nursery grows while much of it survives. Past this, cache misses cost more than copying saves.
 const MOST_GROWN_NURSERY: usize = 16 << 20;
+
+const PREFETCHED_WORDS: usize = 48;
 
 /// Collects, and leaves room for an object of `bytes`.
 fn collect(machine: &mut Machine, bytes: i64) {
@@ -135,9 +137,22 @@ impl Copier<'_> {
     }
 
     fn scan_from(&mut self, start: usize) {
-        let mut object = start as *mut u64;
+        let (mut object, mut prefetched) = (start as *mut u64, start as *mut u64);
         while (object as usize) < self.top {
+            // Reading an object that is to be copied usually misses the cache, so those next in the queue are asked for early.
+            let horizon = object.wrapping_add(PREFETCHED_WORDS).min(self.top as *mut u64);
+            while prefetched < horizon {
+                // SAFETY: the word lies among the copies.
+                let word = unsafe { *prefetched };
+                arch::prefetch(if word & POINTER_BIT == 0 || word & TAG_MASK == HEADER_TAG {
+                    object as usize
+                } else {
+                    word as usize
+                });
+                prefetched = prefetched.wrapping_add(1);
+            }
             object = object.wrapping_add(self.scan(object));
+            prefetched = prefetched.max(object);
         }
     }
 

@@ -8,7 +8,7 @@ mod routines;
 
 use std::mem::offset_of;
 
-pub(crate) use routines::{enter, leave, synchronize_code};
+pub(crate) use routines::{enter, leave, prefetch, synchronize_code};
 
 use crate::value::OBJECT_TAG;
 use crate::{Machine, continuation};

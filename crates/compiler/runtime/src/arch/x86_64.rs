@@ -94,3 +94,10 @@ pub(super) unsafe extern "sysv64" fn return_barrier() {
 
 /// This processor sees new code by itself.
 pub(crate) fn synchronize_code(_code: &[u8]) {}
+
+#[inline(always)]
+pub(crate) fn prefetch(address: usize) {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    // SAFETY: every x86-64 has the instruction, and it never faults.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address as *const i8) }
+}
