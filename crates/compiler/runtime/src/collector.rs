@@ -192,13 +192,37 @@ impl Copier<'_> {
 
     #[inline(always)]
     fn update(&mut self, slot: *mut Value) {
-        // SAFETY: every slot that is passed here holds a value.
-        let value = unsafe { *slot };
-        let address = value.0 as usize;
-        if value.is_pointer() && (self.young.contains(&address) || self.old.contains(&address)) {
-            // SAFETY: as above, and the value points into a space that is being emptied.
-            unsafe { *slot = self.evacuate(value) };
+        if let Some(copy) = self.move_object(slot).filter(|copy| copy.0 & TAG_MASK == PAIR_TAG) {
+            self.copy_list(copy);
         }
+    }
+
+    /// Copies a list's pairs and elements side by side, in the order in which the program will read them. The scan
+    /// alone goes breadth first, and would interleave it with every other list.
+    #[inline(never)]
+    fn copy_list(&mut self, first: Value) {
+        let mut next = Some(first);
+        while let Some(pair) = next.filter(|pair| pair.0 & TAG_MASK == PAIR_TAG) {
+            let car = pair.address().cast::<Value>();
+            self.move_object(car);
+            next = self.move_object(car.wrapping_add(1));
+        }
+    }
+
+    /// Makes a slot point to its object's new place. Gives that if the object has only now been copied.
+    #[inline(always)]
+    fn move_object(&mut self, slot: *mut Value) -> Option<Value> {
+        // SAFETY: every slot that is passed here holds a value.
+        let (value, top) = (unsafe { *slot }, self.top);
+        let address = value.0 as usize;
+        if !value.is_pointer() || !(self.young.contains(&address) || self.old.contains(&address)) {
+            return None;
+        }
+        // SAFETY: as above, and the value points into a space that is being emptied.
+        let moved = unsafe { self.evacuate(value) };
+        // SAFETY: as above.
+        unsafe { *slot = moved };
+        (self.top != top).then_some(moved)
     }
 
     /// Gives an object's new place, copying it if it has none yet. The first word of a copied object is its new

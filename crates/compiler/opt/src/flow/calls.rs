@@ -5,13 +5,14 @@ use smallvec::SmallVec;
 
 use super::cells::Place;
 use super::{Analysis, Facts, Instance, InstanceData, Plan, Sets};
+use crate::inline::heat::bulk;
 
 /// A call with more callees than this goes through a hub, so that the analysis and the code stay linear.
 const MOST_CASES: usize = 4;
 /// A hub with more closures than this uses the table of dynamic calls instead of a switch.
 const MOST_HUB_CASES: usize = 12;
-/// The most instructions in all the clones of one function, beyond the two that any may have.
-const MOST_CLONED: usize = 3000;
+/// The most instructions and blocks in all the clones of one function, beyond the two that any may have.
+const MOST_CLONED: usize = 2000;
 /// Callees are evaluated at once, which recurses, to this depth.
 const MOST_ACTIVE: usize = 2000;
 
@@ -207,7 +208,7 @@ impl Analysis<'_> {
         if let Some(&instance) = self.by_key.get(&key) {
             return instance;
         }
-        let (size, count) = (self.module[func].values.len(), self.clones[func]);
+        let (size, count) = (bulk(&self.module[func]), self.clones[func]);
         if count > 0 && (size > self.clone_budget || (count > 1 && count * size > MOST_CLONED)) {
             return self.instance(func, Sets::from_elem(Set::ALL, key.1.len()));
         }

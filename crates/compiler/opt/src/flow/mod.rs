@@ -125,7 +125,7 @@ impl<'m> Analysis<'m> {
             instances: PrimaryMap::new(),
             by_key: FxHashMap::default(),
             clones: SecondaryMap::new(),
-            clone_budget: 2500 + size / 4,
+            clone_budget: 5000 + size / 4,
             dynamic: FxHashMap::default(),
             hubs: FxHashMap::default(),
             is_hub: SecondaryMap::new(),
