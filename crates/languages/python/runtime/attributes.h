@@ -13,7 +13,8 @@ static PyObject *find_in_module(Site *site, PyObject *module, PyObject *name) {
 /* What a name means on a class itself, or NULL if the metaclass has a say. */
 DG_INLINE Member *member_of_class(PyObject *class, PyObject *name) {
     PyTypeObject *metaclass = Py_TYPE(class);
-    if (metaclass->tp_getattro != PyType_Type.tp_getattro || member_of(metaclass, name)->kind >= MEMBER_SLOT) return NULL;
+    if (metaclass->tp_getattro != PyType_Type.tp_getattro || member_of(metaclass, name)->kind >= MEMBER_SLOT)
+        return NULL;
     return member_of((PyTypeObject *)class, name);
 }
 
@@ -29,7 +30,8 @@ DG_INLINE void cache_field(Site *site, Member *member) {
     bool is_slot = member->kind == MEMBER_SLOT;
     if ((!is_slot && member->kind != MEMBER_FIELD) || member->index >= 4096) return;
     site->field.version = member->version;
-    site->field.offset = is_slot ? (size_t)member->index : offsetof(PyTupleObject, ob_item) + member->index * sizeof(PyObject *);
+    site->field.offset =
+        is_slot ? (size_t)member->index : offsetof(PyTupleObject, ob_item) + member->index * sizeof(PyObject *);
     site->field.length = is_slot ? 0 : member->index + 1;
 }
 
@@ -45,7 +47,8 @@ DG_INLINE PyObject *find_named(Site *site, PyObject *o, PyObject *name) {
     if (member->kind == MEMBER_VALUE && !is_still_a_value(member)) return NULL;
     PyObject *own = own_attribute(o, member);
     if (own == DG_UNKNOWN) return NULL;
-    if (own && site && member->index >= 0 && !site->argument) site->version = member->version, site->index = member->index;
+    if (own && site && member->index >= 0 && !site->argument)
+        site->version = member->version, site->index = member->index;
     if (own) return own;
     if (member->kind == MEMBER_STATIC_METHOD) return ((Descriptor *)member->descriptor)->function;
     return member->kind == MEMBER_VALUE ? member->descriptor : NULL;
@@ -114,8 +117,7 @@ static PyObject *find_class_method(PyObject *o, PyObject *name) {
 }
 
 typedef struct {
-    PyObject_HEAD
-    PyTypeObject *class;
+    PyObject_HEAD PyTypeObject *class;
     PyObject *self;
     PyTypeObject *self_class;
 } SuperProxy;
@@ -170,7 +172,8 @@ static bool put_item(PyObject *container, Ref key, Ref v, Frame *f, uint32_t top
 /* Stores as `object.__setattr__` would. */
 DG_INLINE bool put_member(PyObject *o, Member *member, Ref v, Frame *f, uint32_t top) {
     if (member->kind == MEMBER_SLOT) return put((PyObject **)((char *)o + member->index), v, f, top);
-    if (member->kind > MEMBER_SLOT || (member->kind == MEMBER_VALUE && Py_TYPE(member->descriptor)->tp_descr_set)) return false;
+    if (member->kind > MEMBER_SLOT || (member->kind == MEMBER_VALUE && Py_TYPE(member->descriptor)->tp_descr_set))
+        return false;
     PyDictValues *values = shared_values(o, member);
     if (!values) {
         PyObject *dict = instance_dict(o, member);
@@ -178,7 +181,8 @@ DG_INLINE bool put_member(PyObject *o, Member *member, Ref v, Frame *f, uint32_t
     }
     if (member->index < 0) return false;
     /* A dict that views these values counts them. */
-    if (PY_MINOR_VERSION >= 13 && ((PyObject **)o)[-3]) return values->values[member->index] && put(&values->values[member->index], v, f, top);
+    if (PY_MINOR_VERSION >= 13 && ((PyObject **)o)[-3])
+        return values->values[member->index] && put(&values->values[member->index], v, f, top);
     if (!values->values[member->index]) _PyDictValues_AddToInsertionOrder(values, member->index);
     return put(&values->values[member->index], v, f, top);
 }
@@ -191,7 +195,8 @@ static bool put_attribute(Site *site, PyObject *o, Ref v, Frame *f, uint32_t top
         values->values[site->index] = box(v, f, top);
         return true;
     }
-    if (Py_TYPE(o)->tp_version_tag == site->field.version) return put((PyObject **)((char *)o + site->field.offset), v, f, top);
+    if (Py_TYPE(o)->tp_version_tag == site->field.version)
+        return put((PyObject **)((char *)o + site->field.offset), v, f, top);
     Member *member = member_of(Py_TYPE(o), site->name);
     if (!member->writes_plainly || !put_member(o, member, v, f, top)) return false;
     cache_field(site, member);
@@ -211,11 +216,11 @@ OPERATION(store_attribute) {
     PyObject *o = boxed(f, end - 1);
     if (put_attribute(site, o, end[-2], f, site->top)) return drop(f, end, 2), 0;
     Member *member = member_of(Py_TYPE(o), site->name);
-    PyObject *setter = member->kind == MEMBER_PROPERTY && member->writes_plainly ? ((Descriptor *)member->descriptor)->setter : NULL;
+    PyObject *setter =
+        member->kind == MEMBER_PROPERTY && member->writes_plainly ? ((Descriptor *)member->descriptor)->setter : NULL;
     Unit *unit = unit_taking(setter, 2);
     if (unit) {
-        /* The operands stay in their slots, so that they die after the call, as they would in the interpreter. */
-        Ref arguments[] = {dg_lend(end[-1]), dg_lend(end[-2])}, result = unit->enter(ts, arguments, dg_new_ref(setter), f, unit);
+        Ref result = call_special(ts, f, unit, setter, end[-1], end[-2]);
         drop(f, end, 2);
         end[-2] = result;
         dg_set_top(f, site->top - 2);

@@ -51,10 +51,9 @@ DG_INLINE bool match_parameters(PyFunctionObject *function, PyCodeObject *code, 
         if (i < positional)
             defaults[i] = i < first_default ? NULL : PyTuple_GET_ITEM(function->func_defaults, i - first_default);
         else if (function->func_kwdefaults)
-            defaults[i] = find_text_key((PyDictObject *)function->func_kwdefaults,
-                                        PyTuple_GET_ITEM(code->co_localsplusnames, i));
-        else
-            return false;
+            defaults[i] =
+                find_text_key((PyDictObject *)function->func_kwdefaults, PyTuple_GET_ITEM(code->co_localsplusnames, i));
+        else return false;
         if (!defaults[i] || defaults[i] == DG_UNKNOWN) return false;
     }
     return true;

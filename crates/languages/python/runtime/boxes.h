@@ -57,7 +57,9 @@ DG_INLINE PyObject *new_float(double value) {
     return o;
 }
 
-DG_INLINE bool is_small(int64_t value) { return (uint64_t)value + _PY_NSMALLNEGINTS < _PY_NSMALLNEGINTS + _PY_NSMALLPOSINTS; }
+DG_INLINE bool is_small(int64_t value) {
+    return (uint64_t)value + _PY_NSMALLNEGINTS < _PY_NSMALLNEGINTS + _PY_NSMALLPOSINTS;
+}
 DG_INLINE PyObject *small_int(int64_t value) { return (PyObject *)&_PyLong_SMALL_INTS[value + _PY_NSMALLNEGINTS]; }
 
 OUTLINED PyObject *new_three_digit_int(int64_t value) {
@@ -185,8 +187,11 @@ DG_INLINE bool dies_quietly(PyObject *o) {
             if (!drops_quietly(PyTuple_GET_ITEM(o, i), Py_SIZE(o))) return false;
         return true;
     }
-    if (type == &PyListIter_Type || type == &PyTupleIter_Type) return drops_quietly(((SequenceIterator *)o)->sequence, 1);
-    if (type == &PyMethod_Type) return Py_REFCNT(PyMethod_GET_SELF(o)) > 2 && Py_REFCNT(PyMethod_GET_FUNCTION(o)) > 1 && !((PyMethodObject *)o)->im_weakreflist;
+    if (type == &PyListIter_Type || type == &PyTupleIter_Type)
+        return drops_quietly(((SequenceIterator *)o)->sequence, 1);
+    if (type == &PyMethod_Type)
+        return Py_REFCNT(PyMethod_GET_SELF(o)) > 2 && Py_REFCNT(PyMethod_GET_FUNCTION(o)) > 1 &&
+               !((PyMethodObject *)o)->im_weakreflist;
     return type == &PyRangeIter_Type || type == &PyRange_Type;
 }
 
@@ -213,7 +218,8 @@ DG_INLINE void release(Frame *f, Ref v) {
 /* Replaces what a place holds with a copy of `v`, unless the end of the old value could run code. */
 static bool put(PyObject **place, Ref v, Frame *f, uint32_t top) {
     PyObject *old = *place;
-    /* An object is held first, because the old value may be all that holds it. A number may reuse the old one's memory. */
+    /* An object is held first, because the old value may be all that holds it. A number may reuse the old one's memory.
+     */
     PyObject *object = dg_is_number(v) ? NULL : Py_NewRef(dg_object(v));
     if (old && !dg_try_decref(old) && !free_atom(old) && !free_instance(old)) return Py_XDECREF(object), false;
     *place = object ? object : box_number(v, f, top);

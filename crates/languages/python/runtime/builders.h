@@ -152,12 +152,12 @@ OPERATION(dict_update) {
 COLD void report_count(PyObject *source, int before, int after, int found) {
     bool has_length = PyList_CheckExact(source) || PyTuple_CheckExact(source) || PyDict_CheckExact(source);
     if (found < before + Py_MAX(after, 0))
-        PyErr_Format(PyExc_ValueError, "not enough values to unpack (expected %s%d, got %d)", after < 0 ? "" : "at least ",
-                     before + Py_MAX(after, 0), found);
+        PyErr_Format(PyExc_ValueError, "not enough values to unpack (expected %s%d, got %d)",
+                     after < 0 ? "" : "at least ", before + Py_MAX(after, 0), found);
     else if (PY_MINOR_VERSION >= 14 && has_length && PyObject_Length(source) > before)
-        PyErr_Format(PyExc_ValueError, "too many values to unpack (expected %d, got %zd)", before, PyObject_Length(source));
-    else
-        PyErr_Format(PyExc_ValueError, "too many values to unpack (expected %d)", before);
+        PyErr_Format(PyExc_ValueError, "too many values to unpack (expected %d, got %zd)", before,
+                     PyObject_Length(source));
+    else PyErr_Format(PyExc_ValueError, "too many values to unpack (expected %d)", before);
 }
 
 /* Gives the number of items that it wrote downward from `next`. They are all there unless an error is set. */

@@ -8,20 +8,20 @@ DG_INLINE bool call_c(PyMethodDef *method, PyObject *self, PyObject **arguments,
     int flags = method->ml_flags & ~(METH_COEXIST | METH_CLASS | METH_STATIC);
     void (*function)(void) = (void (*)(void))method->ml_meth;
     if (flags == (METH_FASTCALL | METH_KEYWORDS))
-        *result = ((PyObject *(*)(PyObject *, PyObject **, Py_ssize_t, PyObject *))function)(self, arguments, count, keywords);
-    else if (keywords)
-        return false;
+        *result = ((PyObject * (*)(PyObject *, PyObject **, Py_ssize_t, PyObject *)) function)(self, arguments, count,
+                                                                                               keywords);
+    else if (keywords) return false;
     else if (flags == METH_FASTCALL)
-        *result = ((PyObject *(*)(PyObject *, PyObject **, Py_ssize_t))function)(self, arguments, count);
+        *result = ((PyObject * (*)(PyObject *, PyObject **, Py_ssize_t)) function)(self, arguments, count);
     else if (flags == METH_O ? count == 1 : flags == METH_NOARGS && count == 0)
         *result = method->ml_meth(self, count ? arguments[0] : NULL);
-    else
-        return false;
+    else return false;
     return true;
 }
 
 /* `arguments[-1]` may be overwritten. */
-DG_INLINE PyObject *call_object(PyThreadState *ts, PyObject *callee, PyObject **arguments, uint32_t count, PyObject *keywords) {
+DG_INLINE PyObject *call_object(PyThreadState *ts, PyObject *callee, PyObject **arguments, uint32_t count,
+                                PyObject *keywords) {
     PyObject *result;
     if (PyCFunction_CheckExact(callee)) {
         if (DG_UNLIKELY(callee == build_class)) {
@@ -30,10 +30,12 @@ DG_INLINE PyObject *call_object(PyThreadState *ts, PyObject *callee, PyObject **
             disarm_hook(ts);
             return result;
         }
-        if (call_c(((PyCFunctionObject *)callee)->m_ml, PyCFunction_GET_SELF(callee), arguments, count, keywords, &result))
+        if (call_c(((PyCFunctionObject *)callee)->m_ml, PyCFunction_GET_SELF(callee), arguments, count, keywords,
+                   &result))
             return result;
     } else if (Py_IS_TYPE(callee, &PyMethodDescr_Type) && count > 0 && Py_IS_TYPE(arguments[0], PyDescr_TYPE(callee))) {
-        if (call_c(((PyMethodDescrObject *)callee)->d_method, arguments[0], arguments + 1, count - 1, keywords, &result))
+        if (call_c(((PyMethodDescrObject *)callee)->d_method, arguments[0], arguments + 1, count - 1, keywords,
+                   &result))
             return result;
     }
     return PyObject_Vectorcall(callee, arguments, count | PY_VECTORCALL_ARGUMENTS_OFFSET, keywords);
@@ -66,7 +68,8 @@ OUTLINED Ref bind_and_call(PyThreadState *ts, Frame *f, Ref function, Unit *unit
 DG_INLINE Ref call_value(PyThreadState *ts, Frame *f, Ref callee, Arguments given) {
     Unit *unit = unit_of_function(dg_object(callee));
     if (!unit || !(unit->code->co_flags & CO_OPTIMIZED)) return call_foreign(ts, f, callee, given);
-    if (!unit->is_plain || given.count != unit->parameters || given.keywords) return bind_and_call(ts, f, callee, unit, given);
+    if (!unit->is_plain || given.count != unit->parameters || given.keywords)
+        return bind_and_call(ts, f, callee, unit, given);
     dg_set_top(f, given.values - dg_slots(f));
     return unit->enter(ts, given.values, callee, f, unit);
 }
@@ -148,7 +151,10 @@ DG_INLINE Ref call_quietly(Frame *f, PyObject *callee, Arguments given) {
     if (callee == runtime.known.getattr && given.count <= 3) return find_by_name(given, false);
     if (callee == runtime.known.dict_get && given.count <= 3 && PyDict_Check(o)) {
         PyObject *value = find_in_dict(o, second);
-        return value == DG_UNKNOWN ? 0 : value ? dg_new_ref(value) : given.count == 3 ? dg_copy(given.values[2]) : DG_NONE;
+        return value == DG_UNKNOWN ? 0
+               : value             ? dg_new_ref(value)
+               : given.count == 3  ? dg_copy(given.values[2])
+                                   : DG_NONE;
     }
     if (given.count != 2) return 0;
     if (callee == runtime.known.list_append) return PyList_Check(o) && append(o, second, f, dg_top(f)) ? DG_NONE : 0;
@@ -164,7 +170,8 @@ static int call_builtin(PyThreadState *ts, Frame *f, Site *site, Ref *end, PyObj
     if ((sends || (callee == runtime.known.next && given.count <= 2)) && dg_has_type(given.values[0], &PyGen_Type))
         return step_generator(ts, f, site, end, given, sends);
     if (callee == runtime.known.set_add && given.count == 2 && dg_has_type(given.values[0], &PySet_Type))
-        return finish(ts, f, site, site->argument + 2, add_to_set(f, end, dg_object(given.values[0])) < 0 ? NULL : Py_NewRef(Py_None));
+        return finish(ts, f, site, site->argument + 2,
+                      add_to_set(f, end, dg_object(given.values[0])) < 0 ? NULL : Py_NewRef(Py_None));
     PyObject *list = dg_has_type(given.values[0], &PyList_Type) ? dg_object(given.values[0]) : NULL;
     if (list && given.count == 1 && Py_SIZE(list) > 1 && (callee == runtime.known.list_pop || callee == heappop))
         return finish(ts, f, site, site->argument + 2, callee == heappop ? pop_from_heap(f, list) : pop_last(list));
@@ -240,7 +247,8 @@ HELPER(call_class) {
     if ((initializer = find_initializer(class))) return construct(ts, f, site, call.base, initializer, call.given);
     if (class == (PyObject *)&PyType_Type && site->argument == 1 && !site->name)
         return give(f, call.end, 3, dg_new_ref((PyObject *)Py_TYPE(boxed(f, call.end - 1))));
-    if (site->name || !is_named_tuple(ts, (PyTypeObject *)class, call.given.count)) return complete_call(ts, f, site, call, false);
+    if (site->name || !is_named_tuple(ts, (PyTypeObject *)class, call.given.count))
+        return complete_call(ts, f, site, call, false);
     sync_if_collection_is_due(ts, f);
     PyObject *tuple = PyType_GenericAlloc((PyTypeObject *)class, call.given.count);
     if (!tuple) return DG_FAILED;
@@ -278,7 +286,9 @@ OPERATION(call_unpacked) {
     if (!PyTuple_CheckExact(arguments)) {
         if (!is_iterable(arguments)) {
             PyObject *name = _PyObject_FunctionStr(callee);
-            if (name) PyErr_Format(PyExc_TypeError, "%U argument after * must be an iterable, not %.200s", name, Py_TYPE(arguments)->tp_name);
+            if (name)
+                PyErr_Format(PyExc_TypeError, "%U argument after * must be an iterable, not %.200s", name,
+                             Py_TYPE(arguments)->tp_name);
             Py_XDECREF(name);
             return DG_FAILED;
         }

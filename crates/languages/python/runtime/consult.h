@@ -23,10 +23,9 @@ static PyCodeObject *make_stub(PyCodeObject *code, const SiteInfo *info, int inp
     PyObject *body = PyBytes_FromStringAndSize((char *)bytes, next - bytes), *no_table = PyBytes_FromString("");
     PyCodeObject *stub = NULL;
     if (body && no_table)
-        stub = PyUnstable_Code_New(0, 0, 0, inputs + outputs + 1, 0,
-                                   body, empty_tuple, code->co_names, empty_tuple, empty_tuple, empty_tuple,
-                                   code->co_filename, code->co_name, code->co_qualname, code->co_firstlineno, no_table,
-                                   no_table);
+        stub = PyUnstable_Code_New(0, 0, 0, inputs + outputs + 1, 0, body, empty_tuple, code->co_names, empty_tuple,
+                                   empty_tuple, empty_tuple, code->co_filename, code->co_name, code->co_qualname,
+                                   code->co_firstlineno, no_table, no_table);
     Py_XDECREF(body);
     Py_XDECREF(no_table);
     return stub;

@@ -48,10 +48,10 @@ enum { DG_OPERATIONS(DG_ENUMERATE) };
 /* What the compiler knows of a site. Places in the bytecode are counted in code units. */
 typedef struct {
     uint32_t operation;
-    uint32_t start;   /* the instruction, with its EXTENDED_ARG prefixes */
-    uint32_t offset;  /* the instruction itself */
-    uint32_t next;    /* where the interpreter could go on after this operation, or 0 */
-    uint32_t top;     /* the frame's top before the operation */
+    uint32_t start;  /* the instruction, with its EXTENDED_ARG prefixes */
+    uint32_t offset; /* the instruction itself */
+    uint32_t next;   /* where the interpreter could go on after this operation, or 0 */
+    uint32_t top;    /* the frame's top before the operation */
     uint32_t argument;
     int32_t name;     /* 1 + an index of co_names, or -1 - an index of co_consts, or 0 */
     uint32_t offsets; /* a bit for each stack slot that holds the offset of a raising instruction */

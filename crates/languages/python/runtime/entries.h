@@ -1,6 +1,7 @@
 /* The ways in which CPython comes into native code: a function's vectorcall, and the frame evaluation hook. */
 
-static PyObject *native_vectorcall(PyObject *function, PyObject *const *arguments, size_t flagged_count, PyObject *keywords) {
+static PyObject *native_vectorcall(PyObject *function, PyObject *const *arguments, size_t flagged_count,
+                                   PyObject *keywords) {
     PyThreadState *ts = PyThreadState_GetUnchecked();
     Unit *unit = unit_of_function(function);
     Arguments given = {NULL, PyVectorcall_NARGS(flagged_count), keywords};

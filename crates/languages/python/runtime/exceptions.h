@@ -15,7 +15,8 @@ static uint32_t read_varint(const uint8_t **next) {
 static bool find_handler(PyCodeObject *code, uint32_t offset, Handler *handler) {
     const uint8_t *next = (uint8_t *)PyBytes_AS_STRING(code->co_exceptiontable);
     for (const uint8_t *end = next + PyBytes_GET_SIZE(code->co_exceptiontable); next < end;) {
-        uint32_t start = read_varint(&next), length = read_varint(&next), target = read_varint(&next), depth = read_varint(&next);
+        uint32_t start = read_varint(&next), length = read_varint(&next), target = read_varint(&next),
+                 depth = read_varint(&next);
         if (offset < start) break;
         if (offset < start + length) return *handler = (Handler){target, depth >> 1, depth & 1}, true;
     }
@@ -27,7 +28,8 @@ COLD void tell_tracer(PyThreadState *ts, int event) {
     PyFrameObject *frame = ts->c_tracefunc && !ts->tracing ? PyEval_GetFrame() : NULL;
     if (!frame) return;
     PyObject *error = take_exception(), *traceback = PyException_GetTraceback(error);
-    PyObject *argument = event == PyTrace_EXCEPTION ? PyTuple_Pack(3, Py_TYPE(error), error, traceback ? traceback : Py_None) : NULL;
+    PyObject *argument =
+        event == PyTrace_EXCEPTION ? PyTuple_Pack(3, Py_TYPE(error), error, traceback ? traceback : Py_None) : NULL;
     PyThreadState_EnterTracing(ts);
     int status = ts->c_tracefunc(ts->c_traceobj, frame, event, argument);
     PyThreadState_LeaveTracing(ts);
@@ -75,10 +77,12 @@ OPERATION(catch) {
 
 static PyObject *instantiate(PyObject *o, const char *complaint) {
     if (PyExceptionInstance_Check(o)) return Py_NewRef(o);
-    if (!PyExceptionClass_Check(o)) return PyErr_Format(PyExc_TypeError, "%s must derive from BaseException", complaint);
+    if (!PyExceptionClass_Check(o))
+        return PyErr_Format(PyExc_TypeError, "%s must derive from BaseException", complaint);
     PyObject *instance = PyObject_CallNoArgs(o);
     if (!instance || PyExceptionInstance_Check(instance)) return instance;
-    PyErr_Format(PyExc_TypeError, "calling %R should have returned an instance of BaseException, not %R", o, Py_TYPE(instance));
+    PyErr_Format(PyExc_TypeError, "calling %R should have returned an instance of BaseException, not %R", o,
+                 Py_TYPE(instance));
     Py_DECREF(instance);
     return NULL;
 }
@@ -158,7 +162,8 @@ OPERATION(match_exception_group) {
     Py_DECREF(traceback);
     PyFrameObject *frame = names_stub ? PyEval_GetFrame() : NULL;
     if (!frame) return 0;
-    traceback = PyObject_CallFunction((PyObject *)&PyTraceBack_Type, "OOii", Py_None, frame, PyFrame_GetLasti(frame), PyFrame_GetLineNumber(frame));
+    traceback = PyObject_CallFunction((PyObject *)&PyTraceBack_Type, "OOii", Py_None, frame, PyFrame_GetLasti(frame),
+                                      PyFrame_GetLineNumber(frame));
     int status = traceback ? PyException_SetTraceback(OPERAND(1), traceback) : -1;
     Py_XDECREF(traceback);
     return status;
@@ -171,7 +176,8 @@ OPERATION(ends_async_for) {
 /* Replaces a context manager with its exit method and the result of entering it. The argument is 2 for `async with`. */
 OPERATION(enter_context) {
     Ref *end = escape(f, site);
-    PyObject *manager = OPERAND(1), *on_entry = member_of(Py_TYPE(manager), context_method_name(site->argument))->descriptor;
+    PyObject *manager = OPERAND(1),
+             *on_entry = member_of(Py_TYPE(manager), context_method_name(site->argument))->descriptor;
     PyObject *on_exit = member_of(Py_TYPE(manager), context_method_name(site->argument + 1))->descriptor;
     if (!on_entry || !on_exit) return consult(ts, f, site, 1, 2);
     bool takes_self = PyFunction_Check(on_entry);
@@ -192,7 +198,8 @@ OPERATION(enter_context) {
 OPERATION(exit_context) {
     Ref *end = escape(f, site);
     enum { METHOD_SLOTS = PY_MINOR_VERSION >= 14 ? 2 : 1 };
-    PyObject *error = OPERAND(1), *traceback = PyException_GetTraceback(error), *self = METHOD_SLOTS == 2 ? OPERAND(4) : NULL;
+    PyObject *error = OPERAND(1), *traceback = PyException_GetTraceback(error),
+             *self = METHOD_SLOTS == 2 ? OPERAND(4) : NULL;
     PyObject *arguments[] = {self, (PyObject *)Py_TYPE(error), error, traceback ? traceback : Py_None};
     PyObject *result = PyObject_Vectorcall(OPERAND(3 + METHOD_SLOTS), arguments + !self, 4 - !self, NULL);
     Py_XDECREF(traceback);

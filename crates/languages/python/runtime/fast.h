@@ -10,11 +10,16 @@
 static Runtime dg;
 
 #define RUN(n) sites[n].run(ts, f, &sites[n])
-#define DO(n) if (DG_UNLIKELY(RUN(n))) goto failed
-#define BRANCH(n, taken) if (DG_UNLIKELY((status = RUN(n)) < 0)) goto failed; else if (status) goto taken
+#define DO(n)                                                                                                          \
+    if (DG_UNLIKELY(RUN(n))) goto failed
+#define BRANCH(n, taken)                                                                                               \
+    if (DG_UNLIKELY((status = RUN(n)) < 0)) goto failed;                                                               \
+    else if (status) goto taken
 #define DG_NAMESPACES_OF(o) ((PyFunctionObject *)(o))->func_globals, ((PyFunctionObject *)(o))->func_builtins
-#define GUARD(condition, otherwise) if (DG_UNLIKELY(!(condition))) goto otherwise
-#define RELEASE(n, top, v) if (DG_UNLIKELY(!dg_try_release(v))) dg.destroy(f, &sites[n], top, (PyObject *)(v))
+#define GUARD(condition, otherwise)                                                                                    \
+    if (DG_UNLIKELY(!(condition))) goto otherwise
+#define RELEASE(n, top, v)                                                                                             \
+    if (DG_UNLIKELY(!dg_try_release(v))) dg.destroy(f, &sites[n], top, (PyObject *)(v))
 
 /* The entry of a function whose sizes are constants, so that its loops unroll. */
 DG_INLINE Ref dg_enter(PyThreadState *ts, Ref *arguments, Ref function, Frame *caller, Unit *unit, Body body,
@@ -39,7 +44,7 @@ DG_INLINE Ref dg_enter(PyThreadState *ts, Ref *arguments, Ref function, Frame *c
     uint32_t released = 0;
     if (DG_UNLIKELY(!result || f->frame_obj || f->f_locals)) goto slowly;
 #pragma GCC unroll 32
-    for (; released < locals; released++) GUARD(dg_try_release(slots[released]), slowly);
+    for (; released < locals; released++) GUARD(dg_try_release(slots[dg_drop_order(released, locals)]), slowly);
     GUARD(dg_try_release(DG_FUNCTION_REF(f)), slowly);
     DG_CURRENT_FRAME(ts) = f->previous;
     DG_DEPTH_LEFT(ts)++;
@@ -120,7 +125,8 @@ DG_INLINE PyObject *dg_builtin(Site *site, PyObject *globals, PyObject *builtins
 DG_INLINE PyObject **dg_attribute_place(Site *site, PyObject *o) {
     uint32_t version = Py_TYPE(o)->tp_version_tag;
     if (DG_UNLIKELY(version != site->version))
-        return version == site->field.version && !site->field.length ? (PyObject **)((char *)o + site->field.offset) : NULL;
+        return version == site->field.version && !site->field.length ? (PyObject **)((char *)o + site->field.offset)
+                                                                     : NULL;
     PyDictValues *values = dg_instance_values(o);
     return DG_LIKELY(values) ? &values->values[site->index] : NULL;
 }
@@ -210,7 +216,8 @@ DG_INLINE bool dg_isspace(int code) { return (unsigned)code - 9 < 5 || (unsigned
 
 /* The items of a tuple or list of this length, or NULL. */
 DG_INLINE PyObject **dg_items(PyObject *o, Py_ssize_t length) {
-    if (DG_LIKELY(Py_TYPE(o)->tp_iter == PyTuple_Type.tp_iter)) return Py_SIZE(o) == length ? ((PyTupleObject *)o)->ob_item : NULL;
+    if (DG_LIKELY(Py_TYPE(o)->tp_iter == PyTuple_Type.tp_iter))
+        return Py_SIZE(o) == length ? ((PyTupleObject *)o)->ob_item : NULL;
     return PyList_CheckExact(o) && Py_SIZE(o) == length ? ((PyListObject *)o)->ob_item : NULL;
 }
 
@@ -229,7 +236,8 @@ DG_INLINE double dg_from_bits(uint64_t bits) {
 }
 
 DG_INLINE bool dg_int_power(int64_t a, int64_t b, int64_t *result) {
-    return (b == 2 || b == 3) && !__builtin_mul_overflow(a, a, result) && (b == 2 || !__builtin_mul_overflow(*result, a, result));
+    return (b == 2 || b == 3) && !__builtin_mul_overflow(a, a, result) &&
+           (b == 2 || !__builtin_mul_overflow(*result, a, result));
 }
 
 /* The exponent is hidden from the compiler, whose shortcuts could round otherwise than the interpreter's `pow`. */

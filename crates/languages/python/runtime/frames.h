@@ -150,10 +150,11 @@ static Ref leave(PyThreadState *ts, Frame *f, Ref result, Frame *caller, uint32_
     unlink_frame(ts, f);
     Ref *slots = dg_slots(f);
     for (uint32_t i = released, count = code_of(f)->co_nlocalsplus; i < count; i++) {
-        if (dg_try_release(slots[i]) || free_atom((PyObject *)slots[i])) continue;
+        Ref local = slots[dg_drop_order(i, count)];
+        if (dg_try_release(local) || free_atom((PyObject *)local)) continue;
         /* A sync is coming, and the result may be a copy of one of the caller's numbers. */
         if (caller && dg_is_number(result)) result = dg_steal(box_number(result, caller, dg_top(caller)));
-        destroy(caller, (PyObject *)slots[i]);
+        destroy(caller, (PyObject *)local);
     }
     release(caller, DG_FUNCTION_REF(f));
     ts->datastack_top = (PyObject **)f;
@@ -166,7 +167,8 @@ static Ref enter(PyThreadState *ts, Ref *arguments, Ref function, Frame *caller,
 static _PyStackChunk *spare_chunk;
 
 /* The chunk's first word stays empty, because CPython frees a chunk when it pops a frame that starts there. */
-OUTLINED Ref enter_on_new_chunk(PyThreadState *ts, Ref *arguments, Ref function, Frame *caller, Unit *unit, size_t words) {
+OUTLINED Ref enter_on_new_chunk(PyThreadState *ts, Ref *arguments, Ref function, Frame *caller, Unit *unit,
+                                size_t words) {
     size_t size = Py_MAX((size_t)32 << 10, 2 * words * sizeof(Ref));
     _PyStackChunk *chunk = spare_chunk, *previous = ts->datastack_chunk;
     PyObjectArenaAllocator arenas;
@@ -220,8 +222,6 @@ static Ref enter(PyThreadState *ts, Ref *arguments, Ref function, Frame *caller,
     return leave(ts, f, unit->body(ts, f), caller, 0);
 }
 
-
-
 /* Ends an operation that called native code, whose result is in `slot`. */
 static int after_call(PyThreadState *ts, Frame *f, Site *site, Ref *slot) {
     return *slot ? go_on(ts, f, site, slot + 1) : DG_FAILED;
@@ -232,6 +232,20 @@ DG_INLINE int call_unit(PyThreadState *ts, Frame *f, Site *site, Unit *unit, Ref
     dg_locate(f, site, base - dg_slots(f));
     *base = unit->enter(ts, arguments, function, f, unit);
     return DG_LIKELY(*base && !dg_tracing(ts)) ? 0 : after_call(ts, f, site, base);
+}
+
+/* Calls a special method with two operands, which stay in their slots and so die after it, as in the interpreter. */
+DG_INLINE Ref call_special(PyThreadState *ts, Frame *f, Unit *unit, PyObject *method, Ref self, Ref other) {
+    Ref arguments[] = {dg_lend(self), dg_lend(other)};
+    return unit->enter(ts, arguments, dg_new_ref(method), f, unit);
+}
+
+/* Replaces the operands of an operator or a subscript with what its special method gave. */
+DG_INLINE int finish_special(PyThreadState *ts, Frame *f, Site *site, Ref *end, Ref result) {
+    if (!result) return finish(ts, f, site, 2, NULL);
+    replace_slot(f, end - 2, result);
+    drop(f, end, 1);
+    return go_on(ts, f, site, end - 1);
 }
 
 /* The unit of an object that is a compiled function with exactly `count` parameters. */

@@ -7,7 +7,9 @@ DG_INLINE PyGenObject *generator_of(Frame *f) { return (PyGenObject *)((char *)f
 static PyGenObject *new_generator(Frame *f) {
     PyFunctionObject *function = (PyFunctionObject *)dg_object(DG_FUNCTION_REF(f));
     PyCodeObject *code = code_of(f);
-    PyTypeObject *type = code->co_flags & CO_GENERATOR ? &PyGen_Type : code->co_flags & CO_COROUTINE ? &PyCoro_Type : &PyAsyncGen_Type;
+    PyTypeObject *type = code->co_flags & CO_GENERATOR   ? &PyGen_Type
+                         : code->co_flags & CO_COROUTINE ? &PyCoro_Type
+                                                         : &PyAsyncGen_Type;
     PyGenObject *generator = PyObject_GC_NewVar(PyGenObject, type, code->co_nlocalsplus + code->co_stacksize);
     if (!generator) return NULL;
     memset(&generator->gi_weakreflist, 0, offsetof(PyGenObject, gi_iframe) - offsetof(PyGenObject, gi_weakreflist));
@@ -33,7 +35,8 @@ static PyGenObject *new_generator(Frame *f) {
 static Ref start_generator(PyThreadState *ts, Frame *f, Site *site) {
     locate_to_allocate(ts, f, site);
     /* asyncio's debug mode records where each coroutine was made. */
-    if (DG_UNLIKELY(ts->coroutine_origin_tracking_depth || f->frame_obj || f->f_locals)) return op_hand_back(ts, f, site), 0;
+    if (DG_UNLIKELY(ts->coroutine_origin_tracking_depth || f->frame_obj || f->f_locals))
+        return op_hand_back(ts, f, site), 0;
     PyGenObject *generator = new_generator(f);
     if (!generator) return 0;
     pause_at(frame_of(generator), site, site->info->offset + 1, site->top);
@@ -72,7 +75,9 @@ DG_INLINE Unit *resumable(PyThreadState *ts, PyObject *o, Ref sent) {
 
 COLD void forbid_stop_iteration(PyObject *error, int flags) {
     bool stops_async = flags & CO_ASYNC_GENERATOR && PyErr_GivenExceptionMatches(error, PyExc_StopAsyncIteration);
-    const char *kind = flags & CO_ASYNC_GENERATOR ? "async generator" : flags & CO_COROUTINE ? "coroutine" : "generator";
+    const char *kind = flags & CO_ASYNC_GENERATOR ? "async generator"
+                       : flags & CO_COROUTINE     ? "coroutine"
+                                                  : "generator";
     if (!stops_async && !PyErr_GivenExceptionMatches(error, PyExc_StopIteration)) return restore_exception(error);
     PyErr_Format(PyExc_RuntimeError, "%s raised %s", kind, stops_async ? "StopAsyncIteration" : "StopIteration");
     PyObject *replacement = take_exception();
@@ -233,7 +238,8 @@ static PyObject *call_await(PyObject *o) {
     PyObject *iterator = Py_TYPE(o)->tp_as_async->am_await(o);
     if (!iterator || (!is_coroutine(iterator) && PyIter_Check(iterator))) return iterator;
     if (is_coroutine(iterator)) PyErr_SetString(PyExc_TypeError, "__await__() returned a coroutine");
-    else PyErr_Format(PyExc_TypeError, "__await__() returned non-iterator of type '%.100s'", Py_TYPE(iterator)->tp_name);
+    else
+        PyErr_Format(PyExc_TypeError, "__await__() returned non-iterator of type '%.100s'", Py_TYPE(iterator)->tp_name);
     Py_DECREF(iterator);
     return NULL;
 }
@@ -241,7 +247,8 @@ static PyObject *call_await(PyObject *o) {
 OPERATION(get_awaitable) {
     Ref *end = locate(f, site);
     PyObject *o = boxed(f, end - 1);
-    if (PyCoro_CheckExact(o)) return ((PyGenObject *)o)->gi_frame_state == FRAME_CREATED ? 0 : consult(ts, f, site, 1, 1);
+    if (PyCoro_CheckExact(o))
+        return ((PyGenObject *)o)->gi_frame_state == FRAME_CREATED ? 0 : consult(ts, f, site, 1, 1);
     sync_frames(f);
     if (is_coroutine(o)) return 0;
     return has_await(o) ? finish(ts, f, site, 1, call_await(o)) : consult(ts, f, site, 1, 1);
@@ -255,7 +262,8 @@ OPERATION(get_async_iterator) {
     if (!methods || !methods->am_aiter) return consult(ts, f, site, 1, 1);
     PyObject *iterator = methods->am_aiter(OPERAND(1));
     if (iterator && !has_async_next(iterator)) {
-        PyErr_Format(PyExc_TypeError, "'async for' received an object from __aiter__ that does not implement __anext__: %.100s",
+        PyErr_Format(PyExc_TypeError,
+                     "'async for' received an object from __aiter__ that does not implement __anext__: %.100s",
                      Py_TYPE(iterator)->tp_name);
         Py_CLEAR(iterator);
     }
@@ -268,11 +276,13 @@ OPERATION(get_async_next) {
     PyObject *next = Py_TYPE(OPERAND(1))->tp_as_async->am_anext(OPERAND(1));
     if (!next || PyAsyncGen_CheckExact(OPERAND(1)) || is_coroutine(next)) return finish(ts, f, site, 0, next);
     const char *type = Py_TYPE(next)->tp_name;
-    PyObject *awaitable = has_await(next) ? call_await(next)
-                          : PY_MINOR_VERSION >= 14
-                              ? PyErr_Format(PyExc_TypeError, "'%.100s' object can't be awaited", type)
-                              : PyErr_Format(PyExc_TypeError, "object %.100s can't be used in 'await' expression", type);
-    if (!awaitable) _PyErr_FormatFromCause(PyExc_TypeError, "'async for' received an invalid object from __anext__: %.100s", type);
+    PyObject *awaitable =
+        has_await(next) ? call_await(next)
+        : PY_MINOR_VERSION >= 14
+            ? PyErr_Format(PyExc_TypeError, "'%.100s' object can't be awaited", type)
+            : PyErr_Format(PyExc_TypeError, "object %.100s can't be used in 'await' expression", type);
+    if (!awaitable)
+        _PyErr_FormatFromCause(PyExc_TypeError, "'async for' received an invalid object from __anext__: %.100s", type);
     Py_DECREF(next);
     return finish(ts, f, site, 0, awaitable);
 }

@@ -30,7 +30,8 @@ DG_INLINE int precedes(Frame *f, PyListObject *heap, Py_ssize_t i, Py_ssize_t j)
         x = PyTuple_GET_ITEM(a, 0), y = PyTuple_GET_ITEM(b, 0);
     if (PyLong_CheckExact(x) && PyLong_CheckExact(y) && dg_is_compact(x) && dg_is_compact(y)) {
         if (dg_compact_value(x) != dg_compact_value(y)) return dg_compact_value(x) < dg_compact_value(y);
-    } else if (PyFloat_CheckExact(x) && PyFloat_CheckExact(y) && x != y && PyFloat_AS_DOUBLE(x) != PyFloat_AS_DOUBLE(y)) {
+    } else if (PyFloat_CheckExact(x) && PyFloat_CheckExact(y) && x != y &&
+               PyFloat_AS_DOUBLE(x) != PyFloat_AS_DOUBLE(y)) {
         return PyFloat_AS_DOUBLE(x) < PyFloat_AS_DOUBLE(y);
     }
     return precedes_in_general(f, heap, a, b);

@@ -5,7 +5,8 @@ static destructor subtype_dealloc;
 /* The attributes of an instance that is nothing else and whose death nobody would hear of, or NULL. */
 DG_INLINE PyObject **plain_attributes(PyObject *o, Py_ssize_t *count) {
     PyTypeObject *type = Py_TYPE(o);
-    if (type->tp_dealloc != subtype_dealloc || type->tp_new != PyBaseObject_Type.tp_new || type->tp_finalize || type->tp_del)
+    if (type->tp_dealloc != subtype_dealloc || type->tp_new != PyBaseObject_Type.tp_new || type->tp_finalize ||
+        type->tp_del)
         return NULL;
     Py_ssize_t words = (type->tp_basicsize - sizeof(PyObject)) / sizeof(PyObject *);
     enum Storage storage = storage_of(type);
@@ -31,7 +32,8 @@ static bool free_instance(PyObject *o) {
     for (Py_ssize_t i = 0; i < count; i++)
         if (attributes[i] && !dg_try_decref(attributes[i])) free_atom(attributes[i]);
     /* Until 3.13 the shared values are a block of their own, whose last byte before them says where it starts. */
-    if (PY_MINOR_VERSION <= 12 && type->tp_flags & Py_TPFLAGS_MANAGED_DICT) PyMem_Free((char *)attributes - ((uint8_t *)attributes)[-1]);
+    if (PY_MINOR_VERSION <= 12 && type->tp_flags & Py_TPFLAGS_MANAGED_DICT)
+        PyMem_Free((char *)attributes - ((uint8_t *)attributes)[-1]);
     if (_PyObject_GC_IS_TRACKED(o)) _PyObject_GC_UNTRACK(o);
     PyObject_GC_Del(o);
     Py_DECREF(type);

@@ -41,8 +41,10 @@ static PyObject *find_item(PyObject *container, Ref key) {
         return value == DG_UNKNOWN ? NULL : value;
     }
     uint64_t index = dg_is_int(key) ? dg_untag_int(key) : -1;
-    if (PyTuple_CheckExact(container) && index < (uint64_t)Py_SIZE(container)) return PyTuple_GET_ITEM(container, index);
-    if (PyUnicode_CheckExact(container) && PyUnicode_IS_COMPACT_ASCII(container) && index < (uint64_t)PyUnicode_GET_LENGTH(container))
+    if (PyTuple_CheckExact(container) && index < (uint64_t)Py_SIZE(container))
+        return PyTuple_GET_ITEM(container, index);
+    if (PyUnicode_CheckExact(container) && PyUnicode_IS_COMPACT_ASCII(container) &&
+        index < (uint64_t)PyUnicode_GET_LENGTH(container))
         return characters[((uint8_t *)((PyASCIIObject *)container + 1))[index]];
     return search_items(container, key);
 }
@@ -89,8 +91,10 @@ static bool put_in_dict(PyDictObject *dict, Ref key, Ref v, Frame *f, uint32_t t
 static bool put_item(PyObject *container, Ref key, Ref v, Frame *f, uint32_t top) {
     int64_t i, byte;
     if (writes_as_dict(Py_TYPE(container))) return put_in_dict((PyDictObject *)container, key, v, f, top);
-    if (PyList_CheckExact(container)) return within(key, Py_SIZE(container), &i) && put(&PyList_GET_ITEM(container, i), v, f, top);
-    if (!PyByteArray_CheckExact(container) || !within(key, Py_SIZE(container), &i) || !as_int(v, &byte) || (uint64_t)byte > 255)
+    if (PyList_CheckExact(container))
+        return within(key, Py_SIZE(container), &i) && put(&PyList_GET_ITEM(container, i), v, f, top);
+    if (!PyByteArray_CheckExact(container) || !within(key, Py_SIZE(container), &i) || !as_int(v, &byte) ||
+        (uint64_t)byte > 255)
         return false;
     PyByteArray_AS_STRING(container)[i] = byte;
     return true;
@@ -111,10 +115,10 @@ OPERATION(load_item) {
     if (Py_TYPE(container)->tp_flags & Py_TPFLAGS_HEAPTYPE) {
         PyObject *method = member_of(Py_TYPE(container), names.__getitem__)->descriptor;
         Unit *unit = unit_taking(method, 2);
-        if (unit) return call_unit(ts, f, site, unit, dg_new_ref(method), end - 2, end - 2);
+        if (unit) return finish_special(ts, f, site, end, call_special(ts, f, unit, method, end[-2], end[-1]));
     }
     sync_frames(f);
-    return finish(ts, f, site, 2, PyObject_GetItem(container, OPERAND(1)));
+    return finish_binary(ts, f, site, PyObject_GetItem(container, OPERAND(1)));
 }
 
 OPERATION(store_item) {
@@ -144,7 +148,8 @@ OPERATION(load_slice) {
     if (is_string || PyList_CheckExact(container) || PyTuple_CheckExact(container)) {
         int64_t length = is_string ? PyUnicode_GET_LENGTH(container) : Py_SIZE(container), start = 0, stop = length;
         if (slice_bound(end[-2], length, &start) && slice_bound(end[-1], length, &stop)) {
-            if (is_string && stop - start == 1 && (part = find_item(container, dg_tag_int(start)))) return give(f, end, 3, dg_new_ref(part));
+            if (is_string && stop - start == 1 && (part = find_item(container, dg_tag_int(start))))
+                return give(f, end, 3, dg_new_ref(part));
             part = is_string                      ? PyUnicode_Substring(container, start, stop)
                    : PyList_CheckExact(container) ? PyList_GetSlice(container, start, stop)
                                                   : PyTuple_GetSlice(container, start, stop);
@@ -153,6 +158,8 @@ OPERATION(load_slice) {
     }
     sync_frames(f);
     PyObject *slice = PySlice_New(OPERAND(2), OPERAND(1), NULL);
+    /* From 3.12 on the slice takes the bounds over, so they die before the container. */
+    if (PY_MINOR_VERSION >= 12) drop(f, end, 2);
     part = slice ? PyObject_GetItem(container, slice) : NULL;
     Py_XDECREF(slice);
     return finish(ts, f, site, 3, part);
@@ -161,6 +168,7 @@ OPERATION(load_slice) {
 OPERATION(store_slice) {
     Ref *end = escape(f, site);
     PyObject *slice = PySlice_New(OPERAND(2), OPERAND(1), NULL);
+    drop(f, end, 2);
     int status = slice ? PyObject_SetItem(OPERAND(3), slice, OPERAND(4)) : -1;
     Py_XDECREF(slice);
     return finish_status(ts, f, site, 4, status);

@@ -44,22 +44,19 @@ DG_INLINE Ref find_next(PyObject *iterator) {
 static PyTypeObject *ascii_iterator_type;
 
 typedef struct {
-    PyObject_HEAD
-    PyObject *dict;
+    PyObject_HEAD PyObject *dict;
     Py_ssize_t used, position;
     PyObject *pair;
     Py_ssize_t left;
 } DictIterator;
 
 typedef struct {
-    PyObject_HEAD
-    Py_ssize_t index;
+    PyObject_HEAD Py_ssize_t index;
     PyObject *inner, *pair, *wide_index;
 } EnumerateIterator;
 
 typedef struct {
-    PyObject_HEAD
-    Py_ssize_t count;
+    PyObject_HEAD Py_ssize_t count;
     PyObject *inners, *pair;
 } ZipIterator;
 
@@ -79,7 +76,8 @@ DG_INLINE bool steps_simply(PyObject *iterator) {
     PyTypeObject *type = Py_TYPE(iterator);
     if (type == &PyListIter_Type || type == &PyTupleIter_Type) {
         SequenceIterator *cursor = (SequenceIterator *)iterator;
-        return !cursor->sequence || Py_REFCNT(cursor->sequence) > 2 || (size_t)cursor->index < (size_t)Py_SIZE(cursor->sequence);
+        return !cursor->sequence || Py_REFCNT(cursor->sequence) > 2 ||
+               (size_t)cursor->index < (size_t)Py_SIZE(cursor->sequence);
     }
     if (is_dict_iterator(type)) {
         DictIterator *cursor = (DictIterator *)iterator;
@@ -91,11 +89,12 @@ DG_INLINE bool steps_simply(PyObject *iterator) {
 
 static bool steps_quietly(PyObject *iterator) {
     if (Py_IS_TYPE(iterator, &PyEnum_Type))
-        return steps_simply(((EnumerateIterator *)iterator)->inner) && refills_quietly(((EnumerateIterator *)iterator)->pair);
+        return steps_simply(((EnumerateIterator *)iterator)->inner) &&
+               refills_quietly(((EnumerateIterator *)iterator)->pair);
     if (!Py_IS_TYPE(iterator, &PyZip_Type)) return steps_simply(iterator);
     ZipIterator *zip = (ZipIterator *)iterator;
-    return zip->count == 2 && steps_simply(PyTuple_GET_ITEM(zip->inners, 0)) && steps_simply(PyTuple_GET_ITEM(zip->inners, 1)) &&
-           refills_quietly(zip->pair);
+    return zip->count == 2 && steps_simply(PyTuple_GET_ITEM(zip->inners, 0)) &&
+           steps_simply(PyTuple_GET_ITEM(zip->inners, 1)) && refills_quietly(zip->pair);
 }
 
 HELPER(next_from_generator) {
@@ -113,11 +112,13 @@ HELPER(next_from_dict) {
     if (DG_UNLIKELY(!dg_has_type(end[-1], (PyTypeObject *)site->class))) return op_next(ts, f, site);
     DictIterator *cursor = (DictIterator *)OPERAND(1);
     PyDictObject *dict = (PyDictObject *)cursor->dict;
-    if (!dict || cursor->left <= 0 || cursor->used != dict->ma_used || dict->ma_values || cursor->position >= dict->ma_keys->dk_nentries)
+    if (!dict || cursor->left <= 0 || cursor->used != dict->ma_used || dict->ma_values ||
+        cursor->position >= dict->ma_keys->dk_nentries)
         return op_next(ts, f, site);
     /* In both kinds of entry, the key comes just before the value. */
     PyObject **value = value_place(dict, cursor->position), **key = value - 1, *pair = cursor->pair;
-    if (!*value || (pair && (Py_REFCNT(pair) != 1 || !_PyObject_GC_IS_TRACKED(pair) || !refills_quietly(pair)))) return op_next(ts, f, site);
+    if (!*value || (pair && (Py_REFCNT(pair) != 1 || !_PyObject_GC_IS_TRACKED(pair) || !refills_quietly(pair))))
+        return op_next(ts, f, site);
     cursor->position++, cursor->left--;
     if (!pair) return *end = dg_new_ref(Py_IS_TYPE(cursor, &PyDictIterKey_Type) ? *key : *value), 0;
     for (int i = 0; i < 2; i++) {
@@ -144,7 +145,9 @@ OPERATION(next) {
     if (!is_quiet) sync_frames(f);
     /* A generator expression's argument is not checked, if somebody calls its code as a function. */
     iternextfunc step = Py_TYPE(iterator)->tp_iternext;
-    PyObject *item = step ? step(iterator) : PyErr_Format(PyExc_TypeError, "'%.200s' object is not an iterator", Py_TYPE(iterator)->tp_name);
+    PyObject *item =
+        step ? step(iterator)
+             : PyErr_Format(PyExc_TypeError, "'%.200s' object is not an iterator", Py_TYPE(iterator)->tp_name);
     if (item) return *end = dg_steal(item), is_quiet ? 0 : go_on(ts, f, site, end + 1);
     if (!PyErr_Occurred()) return 1;
     return PyErr_ExceptionMatches(PyExc_StopIteration) ? (PyErr_Clear(), 1) : DG_FAILED;

@@ -36,8 +36,8 @@ DG_INLINE int order_within(Ref a, Ref b, int comparison, int depth) {
         int sign = PyUnicode_Compare(left, right);
         return holds(comparison, sign < 0, sign == 0, sign > 0);
     }
-    if (as_int(a, &i) && as_int(b, &j)) return holds(comparison, i < j, i == j, i > j);
-    if (as_real(a, &x) && as_real(b, &y)) return holds(comparison, x < y, x == y, x > y);
+    if (as_int(a, &i) && as_int(b, &j)) return holds(comparison, i<j, i == j, i> j);
+    if (as_real(a, &x) && as_real(b, &y)) return holds(comparison, x<y, x == y, x> y);
     if (dg_has_type(a, &PyTuple_Type) && dg_has_type(b, &PyTuple_Type))
         return order_tuples(dg_object(a), dg_object(b), comparison, depth);
     if (!is_equality) return -1;
@@ -58,7 +58,8 @@ static int find_order(Ref a, Ref b, int comparison) { return order_within(a, b, 
 /* Equality as containers see it, where an object always equals itself. */
 DG_INLINE int matches(PyObject *stored, Ref v, int depth) {
     if (!dg_is_number(v) && stored == dg_object(v)) return 1;
-    return is_text((Ref)stored) && is_text(v) ? same_text(stored, dg_object(v)) : order_items((Ref)stored, v, Py_EQ, depth);
+    return is_text((Ref)stored) && is_text(v) ? same_text(stored, dg_object(v))
+                                              : order_items((Ref)stored, v, Py_EQ, depth);
 }
 
 enum { DEEPEST_TUPLE = 4 };
@@ -74,7 +75,7 @@ static int order_tuples(PyObject *a, PyObject *b, int comparison, int depth) {
         if (comparison == Py_EQ || comparison == Py_NE) return comparison == Py_NE;
         return order_items((Ref)x, (Ref)y, comparison, depth + 1);
     }
-    return holds(comparison, left < right, left == right, left > right);
+    return holds(comparison, left<right, left == right, left> right);
 }
 
 static Py_hash_t hash_object(PyObject *o, int depth);
@@ -209,7 +210,8 @@ static int find_membership(Ref item, PyObject *container) {
     if (!is_text((Ref)container) || !is_text(item)) return -1;
     PyObject *part = dg_object(item);
     if (PyUnicode_GET_LENGTH(part) == 1 && PyUnicode_IS_ASCII(part) && PyUnicode_IS_ASCII(container))
-        return memchr(PyUnicode_DATA(container), *(char *)PyUnicode_DATA(part), PyUnicode_GET_LENGTH(container)) != NULL;
+        return memchr(PyUnicode_DATA(container), *(char *)PyUnicode_DATA(part), PyUnicode_GET_LENGTH(container)) !=
+               NULL;
     return PyUnicode_Contains(container, part);
 }
 
@@ -217,14 +219,16 @@ static PyTypeObject *deque_type;
 
 static bool is_deque(PyTypeObject *type) {
     if (type == deque_type) return true;
-    if (deque_type || !(type->tp_flags & Py_TPFLAGS_IMMUTABLETYPE) || strcmp(type->tp_name, "collections.deque")) return false;
+    if (deque_type || !(type->tp_flags & Py_TPFLAGS_IMMUTABLETYPE) || strcmp(type->tp_name, "collections.deque"))
+        return false;
     deque_type = (PyTypeObject *)Py_NewRef(type);
     return true;
 }
 
 static int64_t find_length(PyObject *o) {
     PyTypeObject *type = Py_TYPE(o);
-    if (type == &PyList_Type || type == &PyTuple_Type || type == &PyBytes_Type || type == &PyByteArray_Type) return Py_SIZE(o);
+    if (type == &PyList_Type || type == &PyTuple_Type || type == &PyBytes_Type || type == &PyByteArray_Type)
+        return Py_SIZE(o);
     if (is_text((Ref)o)) return PyUnicode_GET_LENGTH(o);
     if (type == &PyDict_Type) return PyDict_GET_SIZE(o);
     if (type == &PySet_Type || type == &PyFrozenSet_Type) return PySet_GET_SIZE(o);
@@ -236,7 +240,8 @@ static int find_truth(PyObject *o) {
     if (type == &PyLong_Type || type == &PyBool_Type) return dg_signed_size(o) != 0;
     if (type == &PyFloat_Type) return PyFloat_AS_DOUBLE(o) != 0;
     if (o == Py_None) return 0;
-    if (!(type->tp_as_number && type->tp_as_number->nb_bool) && !(type->tp_as_mapping && type->tp_as_mapping->mp_length) &&
+    if (!(type->tp_as_number && type->tp_as_number->nb_bool) &&
+        !(type->tp_as_mapping && type->tp_as_mapping->mp_length) &&
         !(type->tp_as_sequence && type->tp_as_sequence->sq_length))
         return 1;
     int64_t length = find_length(o);

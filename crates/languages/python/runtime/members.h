@@ -2,11 +2,11 @@
 
 enum MemberKind {
     MEMBER_ABSENT,
-    MEMBER_VALUE,        /* a class attribute that is no descriptor */
-    MEMBER_METHOD,       /* a function, or a method of a built-in class */
+    MEMBER_VALUE,  /* a class attribute that is no descriptor */
+    MEMBER_METHOD, /* a function, or a method of a built-in class */
     MEMBER_CLASS_METHOD,
     MEMBER_STATIC_METHOD,
-    MEMBER_BINDING,      /* some other descriptor that an instance can hide */
+    MEMBER_BINDING, /* some other descriptor that an instance can hide */
     /* An instance cannot hide these. */
     MEMBER_SLOT,
     MEMBER_FIELD, /* of a named tuple */
@@ -27,8 +27,7 @@ typedef struct {
 
 /* The layout of property, classmethod and staticmethod objects begins alike, and so does that of a field. */
 typedef struct {
-    PyObject_HEAD
-    union {
+    PyObject_HEAD union {
         PyObject *function;
         Py_ssize_t field_index;
     };
@@ -58,7 +57,8 @@ static enum MemberKind classify(PyTypeObject *owner, PyObject *descriptor, int32
         bool is_plain = slot->type == T_OBJECT_EX && !slot->flags;
         return is_plain && PyType_IsSubtype(owner, PyDescr_TYPE(descriptor)) ? MEMBER_SLOT : MEMBER_OTHER;
     }
-    bool is_field = !strcmp(type->tp_name, "_collections._tuplegetter") || !strcmp(type->tp_name, "collections._tuplegetter");
+    bool is_field =
+        !strcmp(type->tp_name, "_collections._tuplegetter") || !strcmp(type->tp_name, "collections._tuplegetter");
     if (is_field && owner->tp_flags & Py_TPFLAGS_TUPLE_SUBCLASS) {
         *index = Py_MIN((size_t)((Descriptor *)descriptor)->field_index, (size_t)INT32_MAX);
         return MEMBER_FIELD;
@@ -81,8 +81,9 @@ OUTLINED Member *learn_member(Member *member, PyTypeObject *type, PyObject *name
     member->index = member->key_count = -1;
     member->kind = classify(type, descriptor, &member->index);
     member->storage = storage_of(type);
-    member->reads_plainly = type->tp_getattro == PyObject_GenericGetAttr ||
-                            (type->tp_flags & Py_TPFLAGS_HEAPTYPE && _PyType_Lookup(type, names.__getattribute__) == object_getattribute);
+    member->reads_plainly =
+        type->tp_getattro == PyObject_GenericGetAttr ||
+        (type->tp_flags & Py_TPFLAGS_HEAPTYPE && _PyType_Lookup(type, names.__getattribute__) == object_getattribute);
     member->writes_plainly = type->tp_setattro == PyObject_GenericSetAttr;
     member->version = version_of(type) ? version_of(type) : NO_VERSION;
     return member;

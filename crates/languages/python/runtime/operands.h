@@ -54,9 +54,8 @@ DG_INLINE void replace_slot(Frame *f, Ref *slot, Ref v) {
     release(f, old);
 }
 
-/* Drops operands in the order in which the interpreter does, which finalizers can see. */
 DG_INLINE void drop(Frame *f, Ref *end, uint32_t count) {
-    for (uint32_t i = 0; i < count; i++) replace_slot(f, PY_MINOR_VERSION >= 14 ? end - 1 - i : end - count + i, DG_NULL);
+    for (uint32_t i = 0; i < count; i++) replace_slot(f, end - count + dg_drop_order(i, count), DG_NULL);
 }
 
 /* Replaces at least one operand with a result. */
@@ -80,7 +79,8 @@ DG_INLINE void unbox_offsets(Frame *f, Site *site) {
     Ref *stack = dg_slots(f) + code_of(f)->co_nlocalsplus, *end = dg_slots(f) + dg_top(f);
     int64_t offset;
     for (uint32_t i = 0; i < 32 && stack + i < end; i++)
-        if (site->info->offsets >> i & 1 && as_int(stack[i], &offset)) replace_slot(NULL, &stack[i], dg_tag_int(offset));
+        if (site->info->offsets >> i & 1 && as_int(stack[i], &offset))
+            replace_slot(NULL, &stack[i], dg_tag_int(offset));
 }
 
 COLD int hand_back(Frame *f, Site *site, uint32_t offset, uint32_t top, enum Reason reason) {
@@ -105,6 +105,12 @@ OUTLINED int finish(PyThreadState *ts, Frame *f, Site *site, uint32_t count, PyO
     if (DG_UNLIKELY(!result)) return DG_FAILED;
     *(end - count) = dg_steal(result);
     return go_on(ts, f, site, end - count + 1);
+}
+
+/* The same, for an operator or a subscript, whose left operand dies first on every version. */
+DG_INLINE int finish_binary(PyThreadState *ts, Frame *f, Site *site, PyObject *result) {
+    if (PY_MINOR_VERSION >= 14 && result) replace_slot(f, dg_slots(f) + site->top - 2, DG_NULL);
+    return finish(ts, f, site, 2, result);
 }
 
 /* The same, for a function that gives only a status. */

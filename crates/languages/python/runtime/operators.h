@@ -7,11 +7,32 @@ static PyObject *power_in_place(PyObject *a, PyObject *b) { return PyNumber_InPl
 
 /* In the order of BINARY_OP's argument. */
 static const binaryfunc binary_operators[] = {
-    PyNumber_Add, PyNumber_And, PyNumber_FloorDivide, PyNumber_Lshift, PyNumber_MatrixMultiply, PyNumber_Multiply,
-    PyNumber_Remainder, PyNumber_Or, power, PyNumber_Rshift, PyNumber_Subtract, PyNumber_TrueDivide, PyNumber_Xor,
-    PyNumber_InPlaceAdd, PyNumber_InPlaceAnd, PyNumber_InPlaceFloorDivide, PyNumber_InPlaceLshift,
-    PyNumber_InPlaceMatrixMultiply, PyNumber_InPlaceMultiply, PyNumber_InPlaceRemainder, PyNumber_InPlaceOr,
-    power_in_place, PyNumber_InPlaceRshift, PyNumber_InPlaceSubtract, PyNumber_InPlaceTrueDivide, PyNumber_InPlaceXor,
+    PyNumber_Add,
+    PyNumber_And,
+    PyNumber_FloorDivide,
+    PyNumber_Lshift,
+    PyNumber_MatrixMultiply,
+    PyNumber_Multiply,
+    PyNumber_Remainder,
+    PyNumber_Or,
+    power,
+    PyNumber_Rshift,
+    PyNumber_Subtract,
+    PyNumber_TrueDivide,
+    PyNumber_Xor,
+    PyNumber_InPlaceAdd,
+    PyNumber_InPlaceAnd,
+    PyNumber_InPlaceFloorDivide,
+    PyNumber_InPlaceLshift,
+    PyNumber_InPlaceMatrixMultiply,
+    PyNumber_InPlaceMultiply,
+    PyNumber_InPlaceRemainder,
+    PyNumber_InPlaceOr,
+    power_in_place,
+    PyNumber_InPlaceRshift,
+    PyNumber_InPlaceSubtract,
+    PyNumber_InPlaceTrueDivide,
+    PyNumber_InPlaceXor,
 };
 
 DG_INLINE bool compute_ints(int operation, int64_t a, int64_t b, int64_t *result) {
@@ -54,11 +75,15 @@ static int concatenate(Frame *f, Site *site, Ref *end) {
     return text ? give(f, end, 2, dg_steal(text)) : DG_FAILED;
 }
 
-/* Calls the left operand's own method, if that is compiled and the right operand has no say. Gives DECLINED otherwise. */
+/* Calls the left operand's own method, if that is compiled and the right operand has no say. Gives DECLINED otherwise.
+ */
 static int call_operator(PyThreadState *ts, Frame *f, Site *site, Ref *end, int operation) {
-    static const char *const symbols[] = {[NB_ADD] = "+", [NB_SUBTRACT] = "-", [NB_MULTIPLY] = "*", [NB_TRUE_DIVIDE] = "/"};
-    PyObject *const methods[] = {[NB_ADD] = names.__add__, [NB_SUBTRACT] = names.__sub__,
-                                 [NB_MULTIPLY] = names.__mul__, [NB_TRUE_DIVIDE] = names.__truediv__};
+    static const char *const symbols[] = {
+        [NB_ADD] = "+", [NB_SUBTRACT] = "-", [NB_MULTIPLY] = "*", [NB_TRUE_DIVIDE] = "/"};
+    PyObject *const methods[] = {[NB_ADD] = names.__add__,
+                                 [NB_SUBTRACT] = names.__sub__,
+                                 [NB_MULTIPLY] = names.__mul__,
+                                 [NB_TRUE_DIVIDE] = names.__truediv__};
     if (operation > NB_TRUE_DIVIDE || !methods[operation] || dg_is_number(end[-2])) return DECLINED;
     PyTypeObject *type = Py_TYPE(OPERAND(2));
     bool is_with_number = dg_is_number(end[-1]) || PyFloat_CheckExact(OPERAND(1)) || PyLong_CheckExact(OPERAND(1));
@@ -67,16 +92,15 @@ static int call_operator(PyThreadState *ts, Frame *f, Site *site, Ref *end, int 
     PyObject *method = member_of(type, methods[operation])->descriptor;
     Unit *unit = unit_taking(method, 2);
     if (!unit) return DECLINED;
-    Ref arguments[] = {dg_lend(end[-2]), dg_lend(end[-1])}, result = unit->enter(ts, arguments, dg_new_ref(method), f, unit);
+    Ref result = call_special(ts, f, unit, method, end[-2], end[-1]);
     if ((result | DG_LENT) == DG_LEND(Py_NotImplemented)) {
         release(f, result);
         sync_frames(f);
-        return finish(ts, f, site, 2, PyErr_Format(PyExc_TypeError, "unsupported operand type(s) for %s: '%.100s' and '%.100s'",
-                                                   symbols[operation], Py_TYPE(OPERAND(2))->tp_name, Py_TYPE(OPERAND(1))->tp_name));
+        return finish(ts, f, site, 2,
+                      PyErr_Format(PyExc_TypeError, "unsupported operand type(s) for %s: '%.100s' and '%.100s'",
+                                   symbols[operation], Py_TYPE(OPERAND(2))->tp_name, Py_TYPE(OPERAND(1))->tp_name));
     }
-    if (!result) return finish(ts, f, site, 2, NULL);
-    give(f, end, 2, result);
-    return go_on(ts, f, site, end - 1);
+    return finish_special(ts, f, site, end, result);
 }
 
 /* The argument is the operator, and above it 1 + the local that the result will be stored in. */
@@ -87,13 +111,14 @@ OPERATION(binary) {
     double x, y, real;
     bool are_ints = as_int(a, &i) && as_int(b, &j);
     if (are_ints && compute_ints(operation, i, j, &whole)) return give(f, end, 2, int_ref(whole));
-    if ((!are_ints || operation == NB_TRUE_DIVIDE) && as_real(a, &x) && as_real(b, &y) && compute_floats(operation, x, y, &real))
+    if ((!are_ints || operation == NB_TRUE_DIVIDE) && as_real(a, &x) && as_real(b, &y) &&
+        compute_floats(operation, x, y, &real))
         return give(f, end, 2, float_ref(real));
     if (operation == NB_ADD && is_text(a) && is_text(b)) return concatenate(f, site, end);
     int outcome = call_operator(ts, f, site, end, written);
     if (outcome != DECLINED) return outcome;
     sync_frames(f);
-    return finish(ts, f, site, 2, binary_operators[written](OPERAND(2), OPERAND(1)));
+    return finish_binary(ts, f, site, binary_operators[written](OPERAND(2), OPERAND(1)));
 }
 
 OPERATION(unary) {

@@ -15,7 +15,8 @@ OPERATION(get_length) {
 /* The argument is 1 for a mapping and 0 for a sequence. */
 OPERATION(match_type_flag) {
     Ref *end = locate(f, site);
-    *end = dg_bool(!dg_is_number(end[-1]) && Py_TYPE(OPERAND(1))->tp_flags & (site->argument ? Py_TPFLAGS_MAPPING : Py_TPFLAGS_SEQUENCE));
+    *end = dg_bool(!dg_is_number(end[-1]) &&
+                   Py_TYPE(OPERAND(1))->tp_flags & (site->argument ? Py_TPFLAGS_MAPPING : Py_TPFLAGS_SEQUENCE));
     return 0;
 }
 
@@ -27,7 +28,8 @@ static bool are_distinct(PyObject **items, Py_ssize_t count) {
 }
 
 static PyObject *values_of_keys(PyObject *mapping, PyObject *keys) {
-    PyObject *missing = PyObject_CallNoArgs((PyObject *)&PyBaseObject_Type), *values = missing ? PyTuple_New(Py_SIZE(keys)) : NULL;
+    PyObject *missing = PyObject_CallNoArgs((PyObject *)&PyBaseObject_Type),
+             *values = missing ? PyTuple_New(Py_SIZE(keys)) : NULL;
     for (Py_ssize_t i = 0; values && values != Py_None && i < Py_SIZE(keys); i++) {
         PyObject *value = PyObject_CallMethodObjArgs(mapping, names.get, PyTuple_GET_ITEM(keys, i), missing, NULL);
         PyTuple_SET_ITEM(values, i, value);
@@ -65,7 +67,8 @@ static bool list_attributes(PyObject *class, int positional, PyObject *keywords,
 static PyObject *values_of_attributes(PyObject *subject, PyObject **attributes, int count) {
     PyObject *values = PyTuple_New(count), *value;
     for (int i = 0; values && i < count; i++) {
-        int found = attributes[i] ? PyObject_GetOptionalAttr(subject, attributes[i], &value) : (value = Py_NewRef(subject), 1);
+        int found =
+            attributes[i] ? PyObject_GetOptionalAttr(subject, attributes[i], &value) : (value = Py_NewRef(subject), 1);
         if (found <= 0) return Py_DECREF(values), found < 0 ? NULL : Py_NewRef(Py_None);
         PyTuple_SET_ITEM(values, i, value);
     }
@@ -79,10 +82,13 @@ OPERATION(match_class) {
     int count = site->argument + Py_SIZE(OPERAND(1));
     PyObject *attributes[count + 1];
     if (find_instance((Ref)subject, class) == 0 && PyType_Check(class)) return give(f, end, 3, DG_NONE);
-    if (!PyType_Check(class) || !list_attributes(class, site->argument, OPERAND(1), attributes)) return consult(ts, f, site, 3, 1);
+    if (!PyType_Check(class) || !list_attributes(class, site->argument, OPERAND(1), attributes))
+        return consult(ts, f, site, 3, 1);
     for (int i = 0; i < count; i++) Py_XINCREF(attributes[i]);
     int is_instance = PyObject_IsInstance(subject, class);
-    PyObject *values = is_instance > 0 ? values_of_attributes(subject, attributes, count) : is_instance ? NULL : Py_NewRef(Py_None);
+    PyObject *values = is_instance > 0 ? values_of_attributes(subject, attributes, count)
+                       : is_instance   ? NULL
+                                       : Py_NewRef(Py_None);
     for (int i = 0; i < count; i++) Py_XDECREF(attributes[i]);
     return finish(ts, f, site, 3, values);
 }

@@ -50,7 +50,8 @@ COLD void study_initializer(Initializer *initializer, PyCodeObject *code) {
     PyObject *read = code->co_names, *constants = code->co_consts;
     int kind = NOT_A_RECORD, count = code->co_argcount - 1;
     bool is_plain = !code->co_kwonlyargcount && !(code->co_flags & (CO_VARARGS | CO_VARKEYWORDS));
-    if (is_plain && count > 0 && count <= MOST_FIELDS && !PyUnicode_CompareWithASCIIString(code->co_filename, "<string>")) {
+    if (is_plain && count > 0 && count <= MOST_FIELDS &&
+        !PyUnicode_CompareWithASCIIString(code->co_filename, "<string>")) {
         /* None is the first constant until 3.14, and then the last. */
         bool starts_with_none = Py_SIZE(constants) && PyTuple_GET_ITEM(constants, 0) == Py_None;
         bool ends_with_none = Py_SIZE(constants) && PyTuple_GET_ITEM(constants, Py_SIZE(constants) - 1) == Py_None;
@@ -59,7 +60,8 @@ COLD void study_initializer(Initializer *initializer, PyCodeObject *code) {
         } else if ((PY_MINOR_VERSION < 14 ? starts_with_none : ends_with_none) && Py_SIZE(read) == 1 &&
                    PyTuple_GET_ITEM(read, 0) == names.__setattr__ &&
                    are_field_names(code, &PyTuple_GET_ITEM(constants, starts_with_none), Py_SIZE(constants) - 1)) {
-            kind = has_instructions_of(code, "  object.__setattr__(s, 'p%d', p%d)\n") ? ASSIGNS_THROUGH_OBJECT : NOT_A_RECORD;
+            kind = has_instructions_of(code, "  object.__setattr__(s, 'p%d', p%d)\n") ? ASSIGNS_THROUGH_OBJECT
+                                                                                      : NOT_A_RECORD;
         }
     }
     PyCodeObject *old = initializer->code;
@@ -97,7 +99,8 @@ static bool fill_record(PyThreadState *ts, Frame *f, PyObject *self, PyFunctionO
 
 /* Whether a class makes its instances with the `__new__` that `namedtuple` wrote for this many fields. */
 static bool is_named_tuple(PyThreadState *ts, PyTypeObject *class, uint32_t count) {
-    if (!(class->tp_flags & Py_TPFLAGS_TUPLE_SUBCLASS) || class->tp_init != PyBaseObject_Type.tp_init || !PyType_CheckExact(class))
+    if (!(class->tp_flags & Py_TPFLAGS_TUPLE_SUBCLASS) || class->tp_init != PyBaseObject_Type.tp_init ||
+        !PyType_CheckExact(class))
         return false;
     Member *member = member_of(class, names.__new__);
     PyObject *function = member->kind == MEMBER_STATIC_METHOD ? ((Descriptor *)member->descriptor)->function : NULL;
@@ -108,8 +111,8 @@ static bool is_named_tuple(PyThreadState *ts, PyTypeObject *class, uint32_t coun
     PyObject **entry = &known[((uintptr_t)code >> 4) % 13];
     if (*entry == (PyObject *)code) return true;
     PyObject *module = find_in_dict(PyFunction_GET_GLOBALS(function), (Ref)names.__name__);
-    if (!module || module == DG_UNKNOWN || find_affix(module, (Ref)names.namedtuple_, -1) != 1 || Py_SIZE(code->co_names) != 1 ||
-        PyTuple_GET_ITEM(code->co_names, 0) != names._tuple_new)
+    if (!module || module == DG_UNKNOWN || find_affix(module, (Ref)names.namedtuple_, -1) != 1 ||
+        Py_SIZE(code->co_names) != 1 || PyTuple_GET_ITEM(code->co_names, 0) != names._tuple_new)
         return false;
     /* The code that this replaces is kept, because dropping it could run a callback. */
     *entry = *entry ? *entry : Py_NewRef(code);

@@ -5,7 +5,8 @@
 
 /* Runs a snippet of Python in a namespace of its own, with `argument` defined. Gives the namespace. */
 static PyObject *run_snippet(const char *source, PyObject *argument) {
-    PyObject *namespace = Py_BuildValue("{sOsOss}", "argument", argument, "__builtins__", PyEval_GetBuiltins(), "__name__", "dragoman");
+    PyObject *namespace =
+        Py_BuildValue("{sOsOss}", "argument", argument, "__builtins__", PyEval_GetBuiltins(), "__name__", "dragoman");
     PyObject *none = namespace ? PyRun_String(source, Py_file_input, namespace, namespace) : NULL;
     if (!none) Py_CLEAR(namespace);
     Py_XDECREF(none);
@@ -26,17 +27,21 @@ static const char SAMPLES[] = "numbers = [5, 6]\n"
 /* Checks the layouts that we rely on against objects whose contents are known. */
 static bool layouts_hold(PyThreadState *ts, PyObject *samples) {
 #define SAMPLE(type, name) ((type *)PyDict_GetItemString(samples, #name))
-    PyObject *function = SAMPLE(PyObject, function), *table = SAMPLE(PyObject, table), *cursor = SAMPLE(PyObject, cursor);
+    PyObject *function = SAMPLE(PyObject, function), *table = SAMPLE(PyObject, table),
+             *cursor = SAMPLE(PyObject, cursor);
     int64_t first, second;
-    return dg_range_step(SAMPLE(RangeIterator, counter), &first) && dg_range_step(SAMPLE(RangeIterator, counter), &second) &&
-           first == 3 && second == 7 && SAMPLE(SequenceIterator, cursor)->sequence == SAMPLE(PyObject, numbers) &&
+    return dg_range_step(SAMPLE(RangeIterator, counter), &first) &&
+           dg_range_step(SAMPLE(RangeIterator, counter), &second) && first == 3 && second == 7 &&
+           SAMPLE(SequenceIterator, cursor)->sequence == SAMPLE(PyObject, numbers) &&
            SAMPLE(DictIterator, items)->dict == table && SAMPLE(DictIterator, items)->left == 1 &&
            SAMPLE(EnumerateIterator, numbered)->index == 7 && SAMPLE(EnumerateIterator, numbered)->inner == cursor &&
            SAMPLE(ZipIterator, zipped)->count == 2 && SAMPLE(Descriptor, getter)->function == function &&
            SAMPLE(Descriptor, getter)->setter == table && SAMPLE(Descriptor, bound)->function == function &&
-           ((PyFunctionObject *)function)->func_globals == samples && SAMPLE(SuperProxy, proxy)->self_class == &PyList_Type &&
+           ((PyFunctionObject *)function)->func_globals == samples &&
+           SAMPLE(SuperProxy, proxy)->self_class == &PyList_Type &&
            SAMPLE(PyGenObject, generator)->gi_frame_state == FRAME_CREATED &&
-           frame_of(SAMPLE(PyGenObject, generator))->f_globals == samples && ts->interp == _PyRuntime.interpreters.main &&
+           frame_of(SAMPLE(PyGenObject, generator))->f_globals == samples &&
+           ts->interp == _PyRuntime.interpreters.main &&
            find_hash((Ref)SAMPLE(PyObject, key)) == PyObject_Hash(SAMPLE(PyObject, key)) &&
            PyLong_AsLong(small_int(42)) == 42 && find_in_dict(table, dg_tag_int(5)) == small_int(6);
 }
@@ -63,21 +68,44 @@ static void find_known_objects(PyThreadState *ts) {
     for (int code = 0; code < 256; code++) characters[code] = PyUnicode_FromOrdinal(code);
 }
 
-static bool is_set(const char *variable, const char *value) { return getenv(variable) && !strcmp(getenv(variable), value); }
+static bool is_set(const char *variable, const char *value) {
+    return getenv(variable) && !strcmp(getenv(variable), value);
+}
 
 static Runtime runtime = {
-    .unwind = unwind, .enter = enter, .leave = leave, .start_generator = start_generator, .yield = yield,
+    .unwind = unwind,
+    .enter = enter,
+    .leave = leave,
+    .start_generator = start_generator,
+    .yield = yield,
     .decline = decline,
-    .after_call = after_call, .destroy = destroy_at, .put = put, .put_attribute = put_attribute, .put_item = put_item,
-    .append = append, .find_global = find_global, .find_attribute = find_attribute, .find_method = find_method,
-    .find_getter = find_getter, .find_item = find_item, .find_in_dict = find_in_dict, .find_wide_int = find_wide_int,
-    .find_length = find_length, .find_truth = find_truth, .find_order = find_order, .find_membership = find_membership,
-    .find_instance = find_instance, .find_affix = find_affix, .find_math = find_math, .characters = characters,
+    .after_call = after_call,
+    .destroy = destroy_at,
+    .put = put,
+    .put_attribute = put_attribute,
+    .put_item = put_item,
+    .append = append,
+    .find_global = find_global,
+    .find_attribute = find_attribute,
+    .find_method = find_method,
+    .find_getter = find_getter,
+    .find_item = find_item,
+    .find_in_dict = find_in_dict,
+    .find_wide_int = find_wide_int,
+    .find_length = find_length,
+    .find_truth = find_truth,
+    .find_order = find_order,
+    .find_membership = find_membership,
+    .find_instance = find_instance,
+    .find_affix = find_affix,
+    .find_math = find_math,
+    .characters = characters,
 };
 
 static bool start_runtime(PyThreadState *ts) {
     PyObject *samples = run_snippet(SAMPLES, Py_None);
-    bool is_sound = samples && layouts_hold(ts, samples) && (extra_index = PyUnstable_Eval_RequestCodeExtraIndex(NULL)) >= 0;
+    bool is_sound =
+        samples && layouts_hold(ts, samples) && (extra_index = PyUnstable_Eval_RequestCodeExtraIndex(NULL)) >= 0;
     if (is_sound) {
         stock_vectorcall = SAMPLE(PyFunctionObject, function)->vectorcall;
         ascii_iterator_type = Py_TYPE(SAMPLE(PyObject, letters));
@@ -147,8 +175,10 @@ static Runner find_runner(void) {
     static const char KEY[] = "dragoman.runtime." DG_RUNTIME_ID;
     PyObject *notes = PyInterpreterState_GetDict(PyInterpreterState_Get()), *capsule = PyDict_GetItemString(notes, KEY);
     if (capsule) return (Runner)PyCapsule_GetPointer(capsule, NULL);
-    if (stock_next || !start_runtime(PyThreadState_Get())) return warn_once("this interpreter is not the one they were built for"), NULL;
-    if (!(capsule = PyCapsule_New((void *)run_natively, NULL, NULL)) || PyDict_SetItemString(notes, KEY, capsule) < 0) PyErr_Clear();
+    if (stock_next || !start_runtime(PyThreadState_Get()))
+        return warn_once("this interpreter is not the one they were built for"), NULL;
+    if (!(capsule = PyCapsule_New((void *)run_natively, NULL, NULL)) || PyDict_SetItemString(notes, KEY, capsule) < 0)
+        PyErr_Clear();
     Py_XDECREF(capsule);
     return run_natively;
 }
@@ -164,7 +194,8 @@ static PyObject *load_code(Module *module, PyObject *path) {
 }
 
 static PyObject *run_module(Module *module, PyObject *globals, PyObject *path, bool is_main) {
-    if (!PyDict_GetItemString(globals, "__builtins__") && PyDict_SetItemString(globals, "__builtins__", PyEval_GetBuiltins()) < 0)
+    if (!PyDict_GetItemString(globals, "__builtins__") &&
+        PyDict_SetItemString(globals, "__builtins__", PyEval_GetBuiltins()) < 0)
         return NULL;
     Runner run = find_runner();
     if (run) return module->code || (module->code = load_code(module, path)) ? run(module, globals, is_main) : NULL;
@@ -177,7 +208,8 @@ static Module *module_of(PyObject *object) { return (Module *)PyModule_GetDef(ob
 
 /* `execute(globals, path, is_main)`, for the launcher of `dragoman run`. */
 static PyObject *execute(PyObject *self, PyObject *const *arguments, Py_ssize_t count) {
-    if (count != 3 || !PyDict_Check(arguments[0])) return PyErr_Format(PyExc_TypeError, "expected globals, a path and a flag");
+    if (count != 3 || !PyDict_Check(arguments[0]))
+        return PyErr_Format(PyExc_TypeError, "expected globals, a path and a flag");
     return run_module(module_of(self), arguments[0], arguments[1], arguments[2] == Py_True);
 }
 
@@ -189,7 +221,8 @@ static PyObject *source_path(PyObject *object, const char *file_name) {
 #ifdef _WIN32
     cut = Py_MAX(cut, PyUnicode_FindChar(own_path, '\\', 0, length, -1));
 #endif
-    PyObject *folder = PyUnicode_Substring(own_path, 0, cut + 1), *path = folder ? PyUnicode_FromFormat("%U%s", folder, file_name) : NULL;
+    PyObject *folder = PyUnicode_Substring(own_path, 0, cut + 1),
+             *path = folder ? PyUnicode_FromFormat("%U%s", folder, file_name) : NULL;
     Py_XDECREF(folder);
     Py_DECREF(own_path);
     return path;

@@ -22,7 +22,8 @@ OPERATION(unbound_local) {
         return name_error(f, site, PyExc_UnboundLocalError,
                           "cannot access local variable '%U' where it is not associated with a value", name);
     return name_error(f, site, PyExc_NameError,
-                      "cannot access free variable '%U' where it is not associated with a value in enclosing scope", name);
+                      "cannot access free variable '%U' where it is not associated with a value in enclosing scope",
+                      name);
 }
 
 #define LOCAL dg_slots(f)[site->argument]
@@ -94,7 +95,8 @@ enum { NAMESPACE_OPERANDS = PY_MINOR_VERSION >= 12 };
 OPERATION(load_class_cell) {
     Ref *end = escape(f, site);
     PyObject *name = PyTuple_GET_ITEM(code_of(f)->co_localsplusnames, site->argument), *value;
-    if (look_up(NAMESPACE_OPERANDS ? OPERAND(1) : f->f_locals, name, &value) == 0 && !(value = Py_XNewRef(CELL_CONTENTS)))
+    if (look_up(NAMESPACE_OPERANDS ? OPERAND(1) : f->f_locals, name, &value) == 0 &&
+        !(value = Py_XNewRef(CELL_CONTENTS)))
         return op_unbound_local(ts, f, site);
     return finish(ts, f, site, NAMESPACE_OPERANDS, value);
 }
@@ -109,7 +111,8 @@ static PyObject *find_global(Site *site, PyObject *globals, PyObject *builtins) 
     if (!value || value == DG_UNKNOWN) return NULL;
     if (is_builtin != site->argument) return value;
     if (is_builtin) {
-        bool has_version = PY_MINOR_VERSION == 11 ? ((PyDictObject *)builtins)->ma_values == NULL : keys_version(builtins) != NO_VERSION;
+        bool has_version = PY_MINOR_VERSION == 11 ? ((PyDictObject *)builtins)->ma_values == NULL
+                                                  : keys_version(builtins) != NO_VERSION;
         /* Only the interpreter's own builtins are sure to outlive the cache. */
         if (!has_version || builtins != _PyRuntime.interpreters.main->builtins) return value;
         site->object = builtins;
@@ -129,8 +132,7 @@ OPERATION(load_global) {
     PyObject *value;
     if (((PyDictObject *)f->f_globals)->ma_keys->dk_version == site->version && !site->argument)
         value = *(PyObject **)((char *)((PyDictObject *)f->f_globals)->ma_keys + site->index);
-    else
-        value = find_global(site, f->f_globals, f->f_builtins);
+    else value = find_global(site, f->f_globals, f->f_builtins);
     if (DG_LIKELY(value)) return dg_slots(f)[site->top] = dg_new_ref(value), 0;
     escape(f, site);
     int found = look_up(f->f_globals, site->name, &value);
@@ -172,7 +174,8 @@ OPERATION(load_class_global) {
 }
 
 OPERATION(store_name) {
-    if (f->f_locals && PyDict_CheckExact(f->f_locals)) return store_in_dict(ts, f, site, f->f_locals, (Ref)site->name, 1);
+    if (f->f_locals && PyDict_CheckExact(f->f_locals))
+        return store_in_dict(ts, f, site, f->f_locals, (Ref)site->name, 1);
     Ref *end = escape(f, site);
     if (!f->f_locals) return no_namespace();
     return finish_status(ts, f, site, 1, PyObject_SetItem(f->f_locals, site->name, OPERAND(1)));
@@ -194,7 +197,8 @@ OPERATION(load_locals) {
 OPERATION(load_build_class) {
     escape(f, site);
     PyObject *value;
-    return look_up(f->f_builtins, names.__build_class__, &value) ? finish(ts, f, site, 0, value) : consult(ts, f, site, 0, 1);
+    return look_up(f->f_builtins, names.__build_class__, &value) ? finish(ts, f, site, 0, value)
+                                                                 : consult(ts, f, site, 0, 1);
 }
 
 OPERATION(load_common) {
@@ -212,7 +216,8 @@ OPERATION(import_name) {
     PyObject *import, *locals = f->f_locals ? f->f_locals : Py_None, *module = NULL;
     int found = look_up(f->f_builtins, names.__import__, &import);
     if (found == 0) return consult(ts, f, site, 2, 1);
-    if (found > 0) module = PyObject_CallFunctionObjArgs(import, site->name, f->f_globals, locals, OPERAND(1), OPERAND(2), NULL);
+    if (found > 0)
+        module = PyObject_CallFunctionObjArgs(import, site->name, f->f_globals, locals, OPERAND(1), OPERAND(2), NULL);
     Py_XDECREF(import);
     return finish(ts, f, site, 2, module);
 }

@@ -66,6 +66,9 @@ DG_INLINE void dg_set_top(Frame *f, uint32_t top) { f->stackpointer = f->localsp
 DG_INLINE uint32_t dg_top(Frame *f) { return f->stackpointer - f->localsplus; }
 #endif
 
+/* The place of the `i`th of `count` locals or operands to be dropped. Finalizers can see the order. */
+DG_INLINE uint32_t dg_drop_order(uint32_t i, uint32_t count) { return PY_MINOR_VERSION >= 14 ? count - 1 - i : i; }
+
 /* Our own flags for a frame live in the padding before its slots. */
 #define DG_FLAGS(f) (((uint8_t *)(f)->localsplus)[-1])
 _Static_assert(offsetof(Frame, owner) + 1 < offsetof(Frame, localsplus), "a frame has no spare byte");
@@ -140,14 +143,13 @@ DG_INLINE uint64_t dg_builtins_version(PyObject *builtins) {
 typedef struct {
     PyObject_HEAD
 #if PY_MINOR_VERSION == 11
-    long index;
+        long index;
 #endif
     long start, step, length;
 } RangeIterator;
 
 typedef struct {
-    PyObject_HEAD
-    Py_ssize_t index;
+    PyObject_HEAD Py_ssize_t index;
     PyObject *sequence;
 } SequenceIterator;
 

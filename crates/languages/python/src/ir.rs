@@ -80,7 +80,7 @@ pub struct InstData<'a> {
 pub enum Name {
     None,
     /// An index of the code's names.
-    Name(u32),
+    Identifier(u32),
     Constant(u32),
 }
 
@@ -223,7 +223,7 @@ impl<'a> Function<'a> {
 
     pub fn name_of(&self, inst: &InstData) -> &'a str {
         match inst.name {
-            Name::Name(index) => &self.code.names[index as usize],
+            Name::Identifier(index) => &self.code.names[index as usize],
             Name::Constant(index) => &self.code.constants[index as usize].text,
             Name::None => "",
         }

@@ -62,7 +62,7 @@ impl<'f> Unit<'f> {
             };
             let name = match inst.name {
                 Name::None => 0,
-                Name::Name(index) => 1 + i64::from(index),
+                Name::Identifier(index) => 1 + i64::from(index),
                 Name::Constant(index) => -1 - i64::from(index),
             };
             let (start, offset, next) = (inst.source.start, inst.source.offset, inst.resume.unwrap_or(0));

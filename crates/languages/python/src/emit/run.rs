@@ -99,6 +99,9 @@ impl<'f> FastPath<'_, 'f> {
         let top = data.top_after() + u32::from(last.is_some());
         let waits = last.as_ref().filter(|_| !self.taken.is_empty());
         waits.inspect(|last| put!(self.c, "s[{}] = {last};", top - 1));
+        if scope.unit.function().minor >= 14 {
+            self.taken.reverse();
+        }
         for word in std::mem::take(&mut self.taken) {
             put!(self.c, "RELEASE({site}, {top}, {});", word.name);
         }

@@ -22,7 +22,7 @@ pub fn lower(b: &mut Builder) {
         Argument::Unused => {}
         Argument::Same => inst.argument = n,
         Argument::Fixed(argument) => inst.argument = argument,
-        Argument::Name => inst.name = Name::Name(n),
+        Argument::Name => inst.name = Name::Identifier(n),
     }
 }
 
@@ -145,14 +145,14 @@ fn lower_compound(b: &mut Builder, name: &str, n: u32) {
             if n & 1 == 1 && is_null_first {
                 b.emit(Op::Null, 0, 1);
             }
-            b.emit(Op::LoadGlobal, 0, 1).name = Name::Name(n >> 1);
+            b.emit(Op::LoadGlobal, 0, 1).name = Name::Identifier(n >> 1);
             if n & 1 == 1 && !is_null_first {
                 b.emit(Op::Null, 0, 1);
             }
         }
         "LOAD_SUPER_ATTR" => {
             let inst = b.emit(Op::LoadSuper, 3, 1 + (n & 1));
-            (inst.argument, inst.name) = (n & 3, Name::Name(n >> 2));
+            (inst.argument, inst.name) = (n & 3, Name::Identifier(n >> 2));
         }
         "CALL_INTRINSIC_1" => match n {
             3 => _ = b.emit(Op::ConvertStopIteration, 1, 1),

@@ -54,8 +54,8 @@ fn read_3_12(b: &mut Builder, name: &str, n: u32) -> Option<()> {
     match name {
         "CALL" => call_after_keywords(b, n, 1),
         "COMPARE_OP" => b.emit(Op::Compare, 2, 1).argument = n >> 4,
-        "LOAD_ATTR" if n & 1 == 1 => b.emit(Op::LoadMethod, 1, 2).name = Name::Name(n >> 1),
-        "LOAD_ATTR" => b.emit(Op::LoadAttribute, 1, 1).name = Name::Name(n >> 1),
+        "LOAD_ATTR" if n & 1 == 1 => b.emit(Op::LoadMethod, 1, 2).name = Name::Identifier(n >> 1),
+        "LOAD_ATTR" => b.emit(Op::LoadAttribute, 1, 1).name = Name::Identifier(n >> 1),
         _ => return None,
     }
     Some(())
