@@ -75,6 +75,12 @@ fn the_whole_language_runs_natively_and_leaks_nothing() {
 }
 
 #[test]
+fn rare_errors_tracing_and_finalizers_match_the_interpreter() {
+    let compiled = succeed(&mut ours(TESTS, &["run", "corners.py"]));
+    assert_eq!(compiled.stdout, succeed(&mut python(TESTS, &["corners.py"])).stdout);
+}
+
+#[test]
 fn random_functions_behave_as_interpreted() {
     succeed(&mut python(TESTS, &["fuzz.py", env!("CARGO_BIN_EXE_dragoman"), "python3", "1", "1", "25"]));
 }

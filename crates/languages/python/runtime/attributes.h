@@ -7,6 +7,7 @@ static PyObject *find_in_module(Site *site, PyObject *module, PyObject *name) {
     PyObject *dict = ((PyModuleObject *)module)->md_dict, *value = dict ? find_variable(dict, name, &offset) : NULL;
     if (!value || value == DG_UNKNOWN) return NULL;
     if (site && site->argument) site->version = keys_version(dict), site->index = offset;
+    else if (site) site->in_module.version = keys_version(dict), site->in_module.offset = offset;
     return value;
 }
 
@@ -59,6 +60,10 @@ OUTLINED PyObject *search_attribute(Site *site, PyObject *o) { return find_named
 static PyObject *find_attribute(Site *site, PyObject *o) {
     if (Py_TYPE(o)->tp_version_tag == site->field.version && (!site->field.length || site->field.length <= Py_SIZE(o)))
         return *(PyObject **)((char *)o + site->field.offset);
+    if (site->in_module.version && PyModule_CheckExact(o)) {
+        PyDictKeysObject *keys = ((PyDictObject *)((PyModuleObject *)o)->md_dict)->ma_keys;
+        if (keys->dk_version == site->in_module.version) return *(PyObject **)((char *)keys + site->in_module.offset);
+    }
     return search_attribute(site, o);
 }
 
@@ -177,7 +182,7 @@ DG_INLINE bool put_member(PyObject *o, Member *member, Ref v, Frame *f, uint32_t
     PyDictValues *values = shared_values(o, member);
     if (!values) {
         PyObject *dict = instance_dict(o, member);
-        return dict && dict != DG_UNKNOWN && PyDict_CheckExact(dict) && put_item(dict, (Ref)member->name, v, f, top);
+        return dict && PyDict_CheckExact(dict) && put_item(dict, (Ref)member->name, v, f, top);
     }
     if (member->index < 0) return false;
     /* A dict that views these values counts them. */

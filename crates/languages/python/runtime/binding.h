@@ -87,6 +87,17 @@ failed:
     return false;
 }
 
+/* Binds a call that only leaves out some of the last positional parameters. */
+DG_INLINE bool add_defaults(PyObject *function, Unit *unit, Arguments given, Ref *bound) {
+    PyObject *defaults = PyFunction_GET_DEFAULTS(function);
+    if (!unit->is_plain || given.keywords || !defaults || unit->parameters > MOST_PARAMETERS) return false;
+    Py_ssize_t first_default = unit->parameters - Py_SIZE(defaults);
+    if (given.count > unit->parameters || given.count < first_default) return false;
+    for (uint32_t i = 0; i < unit->parameters; i++)
+        bound[i] = i < given.count ? given.values[i] : dg_new_ref(PyTuple_GET_ITEM(defaults, i - first_default));
+    return true;
+}
+
 /* Moves the arguments into `bound`, one for each parameter. Moves none if they do not match. */
 static bool bind_arguments(PyObject *function, Unit *unit, Arguments given, Frame *f, Ref *bound) {
     PyCodeObject *code = unit->code;

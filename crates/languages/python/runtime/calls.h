@@ -59,7 +59,9 @@ OUTLINED Ref call_foreign(PyThreadState *ts, Frame *f, Ref callee, Arguments giv
 OUTLINED Ref bind_and_call(PyThreadState *ts, Frame *f, Ref function, Unit *unit, Arguments given) {
     Ref bound[MOST_PARAMETERS];
     if (!unit->is_plain) sync_if_collection_is_due(ts, f);
-    if (!bind_arguments(dg_object(function), unit, given, f, bound)) return call_foreign(ts, f, function, given);
+    if (!add_defaults(dg_object(function), unit, given, bound) &&
+        !bind_arguments(dg_object(function), unit, given, f, bound))
+        return call_foreign(ts, f, function, given);
     dg_set_top(f, given.values - dg_slots(f));
     return unit->enter(ts, bound, function, f, unit);
 }

@@ -64,7 +64,12 @@ struct Site {
     PyObject *name;
     /* The inline cache, which holds while `version` matches. It owns no references. */
     uint32_t version, index;
-    PyObject *object;
+    union {
+        PyObject *object;
+        struct {
+            uint32_t version, offset; /* for a module that the compiler did not expect; 0 at first */
+        } in_module;
+    };
     union {
         PyDictKeysObject *keys;
         uint64_t builtins_version;
@@ -80,7 +85,7 @@ struct Site {
 
 /* The native twin of one code object. */
 struct Unit {
-    Body body;   /* NULL if the code was not compiled */
+    Body body;
     Entry enter; /* NULL for the runtime's general one */
     const SiteInfo *infos;
     uint32_t site_count;

@@ -116,7 +116,7 @@ DG_INLINE PyObject *instance_dict(PyObject *o, Member *member) {
     if (member->storage == NO_ATTRIBUTES) return NULL;
     if (member->storage != DICT_AT_OFFSET) return ((PyObject **)o)[-3];
     Py_ssize_t offset = Py_TYPE(o)->tp_dictoffset;
-    return offset > 0 ? *(PyObject **)((char *)o + offset) : DG_UNKNOWN;
+    return offset > 0 ? *(PyObject **)((char *)o + offset) : *_PyObject_GetDictPtr(o);
 }
 
 /* The instance's own attribute, for a member that it can hide: NULL if it has none. */
@@ -124,7 +124,7 @@ DG_INLINE PyObject *own_attribute(PyObject *o, Member *member) {
     PyDictValues *values = shared_values(o, member);
     if (values) return member->index < 0 ? NULL : values->values[member->index];
     PyObject *dict = instance_dict(o, member);
-    return !dict || dict == DG_UNKNOWN ? dict : find_in_dict(dict, (Ref)member->name);
+    return dict ? find_in_dict(dict, (Ref)member->name) : NULL;
 }
 
 DG_INLINE bool is_still_a_value(Member *member) {

@@ -128,8 +128,7 @@ static bool start_runtime(PyThreadState *ts) {
 
 /* Gives the next unit after those of `code` and all the code inside it. */
 static Unit *attach_units(PyObject *code, Unit *unit) {
-    if (unit->body) PyUnstable_Code_SetExtra(code, extra_index, unit);
-    unit++;
+    PyUnstable_Code_SetExtra(code, extra_index, unit++);
     PyObject *constants = ((PyCodeObject *)code)->co_consts;
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(constants); i++)
         if (PyCode_Check(PyTuple_GET_ITEM(constants, i))) unit = attach_units(PyTuple_GET_ITEM(constants, i), unit);
