@@ -74,12 +74,10 @@ pub(super) fn decode_afresh<'a>(
     codes: Codes,
     fuel: u32,
 ) -> u32 {
-    let address = at.slot().address;
-    let instruction = core.machine.decode(core.word(address).into(), address);
+    let op = core.decode_rewritten(at.slot().address);
     let mut path = FastPath { core, base, at, previous, codes, fuel };
-    match instruction.filter(|instruction| fuel >= LONGEST && instruction.is_well_formed()) {
-        Some(instruction) => {
-            let op = instruction.op();
+    match op.filter(|_| fuel >= LONGEST) {
+        Some(op) => {
             let flow = path.perform(op.action, &op);
             path.follow(flow)
         }

@@ -1,11 +1,12 @@
 //! Registers and memory.
 
 use crate::image::{Image, WordKind};
-use crate::machine::{Codes, MEMORY_WORDS, Machine, Model, USER_START};
+use crate::machine::{Codes, Instruction, MEMORY_WORDS, Machine, Model, Op, USER_START};
 
 /// The LC-3's devices lie from here to the end of memory.
 const DEVICE_START: u16 = 0xFE00;
 const USER_MODE: u16 = 0x8000;
+const RECENT_WORDS: usize = 1 << 10;
 
 /// The processor and the memory lie together, so that the fast loop reaches both through one pointer.
 #[repr(C)]
@@ -16,9 +17,11 @@ pub(super) struct Core {
     /// The marks that keep the fast loop from loading a word, and from storing one.
     pub load_guard: Marks,
     pub store_guard: Marks,
-    pub machine: &'static Machine,
+    machine: &'static Machine,
     pub words: [u16; MEMORY_WORDS],
     pub marks: [Marks; MEMORY_WORDS],
+    /// Recent decodings of rewritten code, by address and word. Such code mostly cycles through a few words.
+    recent: [Option<((u16, u16), Op)>; RECENT_WORDS],
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -78,6 +81,7 @@ impl Core {
             machine,
             words: [0; MEMORY_WORDS],
             marks: [Marks::PRISTINE; MEMORY_WORDS],
+            recent: [None; RECENT_WORDS],
         });
         if machine.is_protected {
             core.marks[..USER_START.into()].fill(Marks::PRISTINE | Marks::SYSTEM);
@@ -104,6 +108,18 @@ impl Core {
     #[inline]
     pub fn marks(&self, address: u16) -> Marks {
         self.marks[usize::from(address)]
+    }
+
+    /// The instruction at `address`, if it is well formed.
+    #[inline]
+    pub fn decode_rewritten(&mut self, address: u16) -> Option<Op> {
+        let word = self.word(address);
+        let entry = &mut self.recent[(usize::from(word) + 61 * usize::from(address)) % RECENT_WORDS];
+        if entry.is_none_or(|(key, _)| key != (address, word)) {
+            let instruction = self.machine.decode(word.into(), address).filter(Instruction::is_well_formed)?;
+            *entry = Some(((address, word), instruction.op()));
+        }
+        entry.map(|(_, op)| op)
     }
 
     pub fn is_closed(&self, address: u16) -> bool {
