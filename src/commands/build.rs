@@ -32,9 +32,10 @@ impl BuildArgs {
 
 /// `-S` may be followed by its output. In `-S main.cool` the word is an input, and must not be overwritten.
 pub fn keep_sources_from_assembly_flag(words: &mut [OsString]) {
+    // Not by the stage `asm`: LC-3 has that too, and `-S main.asm` names an output.
     let is_compiled = |path: &Path| {
         let language = languages::of_path(path, &Settings::default());
-        language.is_ok_and(|language| language.toolchain.stages().iter().any(|stage| stage.name == "asm"))
+        language.is_ok_and(|language| language.toolchain.stages().iter().any(|stage| stage.name == "opt"))
     };
     if let Some(flag) = words.windows(2).position(|pair| pair[0] == "-S" && is_compiled(pair[1].as_ref())) {
         words[flag] = "--emit=asm".into();
