@@ -119,11 +119,18 @@ impl Generator {
         for (index, type_) in fields {
             let given = names.iter().zip(&members.initializer).filter(|&(_, &given)| given == type_);
             let value = self.random.any(given).map_or_else(|| self.literal(type_), |(name, _)| name.into());
-            body.push(code!["this.x", index, " = ", value, ";"].line());
+            let store = |value: Code| code!["this.x", index, " = ", value, ";"];
+            body.push(match self.random.below(12) {
+                0 => code!["if (newest) ", store(value), " else ", store(self.literal(type_))].line(),
+                1 => code![store(self.literal(type_)), "\n", store(value)].line(),
+                // The instance escapes before it is complete.
+                2 => code!["newest = this;\n", store(value)].line(),
+                _ => store(value).line(),
+            });
         }
-        if self.random.one_in(4) {
-            body.push(code!["this.extra = ", self.literal(Type::Mixed), ";"].line());
-        }
+        let has_extra = self.random.one_in(4);
+        body.extend(has_extra.then(|| code!["this.extra = ", self.literal(Type::Mixed), ";"].line()));
+        body.push(code![format!("this.hasExtra = {has_extra};")].line());
         code!["init(", parameters, ") {\n", Code::Sequence(body), "}"]
     }
 }

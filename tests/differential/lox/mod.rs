@@ -105,9 +105,22 @@ impl Generator {
         let globals: Code = (0..self.random.within(2..=6)).map(|_| self.global()).collect();
         let classes: Code = (0..self.families.len()).map(|family| self.family(family)).collect();
         let functions: Code = (0..self.signatures.len()).map(|signature| self.global_function(signature)).collect();
-        let main: Code = (0..self.random.within(6..=14)).map(|_| self.statement(3)).collect();
+        let main: Code = (0..self.random.within(6..=14)).map(|_| self.top_level_statement()).collect();
         let results: Code = self.scope.names().map(|name| code!["print ", name, ";"].line()).collect();
-        code![classes, functions, globals, main, results]
+        code!["var newest;\n", classes, functions, globals, main, results]
+    }
+
+    /// Only here can a global be declared again, after which it is no constant.
+    fn top_level_statement(&mut self) -> Code {
+        let (type_, signature) = (self.type_(), self.random.below(self.signatures.len()));
+        match (self.random.below(40), self.scope.assignable(type_, &self.random)) {
+            (0, _) => self.global_function(signature),
+            (1, _) => self.family(self.random.below(self.families.len())),
+            (2, _) => code!["f", signature, " = ", self.expression(Type::Function(signature), 2), ";"].line(),
+            (3..=4, Some(name)) => code!["var ", name, " = ", self.expression(type_, 2), ";"].line(),
+            (5, _) if self.is_careless => code!["var nowhere = ", self.literal(Type::Number), ";"].line(),
+            _ => self.statement(3),
+        }
     }
 
     fn global(&mut self) -> Code {

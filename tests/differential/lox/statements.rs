@@ -20,7 +20,7 @@ impl Generator {
             }
             3..=6 => code![self.assignment(type_, 3).unwrap_or_else(|| self.expression(type_, 2)), ";"],
             7..=9 => code!["print ", self.any_call(2).unwrap_or_else(|| self.expression(type_, 2)), ";"],
-            10 => self.reshaping(),
+            10..=11 => self.reshaping(),
             14..=16 => self.conditional(depth - 1),
             17..=19 if may_loop => self.counted_loop(depth - 1),
             20 if may_loop => self.list_walk(depth - 1),
@@ -101,16 +101,21 @@ impl Generator {
         code![class, "\nvar ", self.scope.declare("v", Type::Instance(family)), " = ", instance, ";"]
     }
 
-    /// Gives an instance a new field or a field that hides a method, or runs its initializer again.
+    /// Uses a field that only some instances have or that hides a method, or runs an initializer again.
     fn reshaping(&mut self) -> Code {
         let family = self.random.below(self.families.len());
         let (object, members) = (self.expression(Type::Instance(family), 1), self.families[family].clone());
         let method = self.random.below(members.methods.len());
-        match self.random.below(4) {
+        match self.random.below(7) {
             0 => code![object, ".m", method, " = ", self.expression(Type::Function(members.methods[method]), 1), ";"],
             1 => code!["print ", object, ".init", self.arguments(&members.initializer, 1), ";"],
             2 if self.is_careless => code!["print ", object, ".extra;"],
-            _ => code![object, ".extra = ", self.expression(Type::Mixed, 2), ";"],
+            2 => "if (newest) print newest.x0;".into(),
+            3..=4 => code!["{\nvar it = ", object, ";\nif (it.hasExtra) print it.extra;\n}"],
+            _ => {
+                let value = self.expression(Type::Mixed, 2);
+                code!["{\nvar it = ", object, ";\nit.extra = ", value, ";\nit.hasExtra = true;\n}"]
+            }
         }
     }
 }
