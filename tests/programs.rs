@@ -62,7 +62,10 @@ fn their_ir_reads_back_as_it_is_printed() {
     };
     let programs = find_programs(&Path::new(env!("CARGO_MANIFEST_DIR")).join("examples"), &is_compiled).unwrap();
     assert!(!programs.is_empty());
-    for program in programs {
+    // The files of this example are parts of one program.
+    for program in
+        programs.into_iter().filter(|path| !path.parent().is_some_and(|folder| folder.ends_with("cool/shapes")))
+    {
         let printed = finish(dragoman(&["show", "ir"]).arg(&program), "").stdout;
         let sources = Sources::single(&program.to_string_lossy(), &printed);
         let module =
