@@ -18,9 +18,6 @@ dynamic exceptions except_star exception_variations extcall finalization float f
 iter keywordonlyarg listcomps long named_expressions patma positional_only_arg property raise scope super sys_setprofile
 sys_settrace with yield_from""".split()
 
-# docs/python.md gives the reason for each.
-KNOWN_DIFFERENCES: set[str] = set()
-
 
 def record_outcomes(module: str, path: str) -> None:
     suite = unittest.defaultTestLoader.loadTestsFromModule(importlib.import_module(module))
@@ -41,7 +38,7 @@ def differences(dragoman: str, python: str, module: str) -> list[str]:
     interpreted, compiled = outcomes
     counts = [line for line in process.stderr.splitlines() if "native calls" in line]
     print(f"{module}: {compiled['run']} tests; {' '.join(counts[-1:])}", flush=True)
-    differing = (interpreted["failures"].keys() ^ compiled["failures"].keys()) - KNOWN_DIFFERENCES
+    differing = interpreted["failures"].keys() ^ compiled["failures"].keys()
     found = [f"{test}\n{compiled['failures'].get(test, 'passes only compiled')[-1200:]}" for test in sorted(differing)]
     found += [f"a different number was {key}" for key in ("run", "skipped") if interpreted[key] != compiled[key]]
     return found if counts else [*found, "nothing ran natively"]
