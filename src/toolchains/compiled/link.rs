@@ -44,10 +44,17 @@ fn arguments(object: &Path, archive: &Path, executable: &Path) -> Vec<OsString> 
     files.into_iter().chain(TRIMMING_FLAGS.iter().copied().chain(runtime_libraries()).map(OsString::from)).collect()
 }
 
+/// The flag for a linker that takes under half of the default one's time, if there is one.
+fn faster_linker() -> Option<String> {
+    let path = env::var_os("PATH").filter(|_| cfg!(target_os = "linux"))?;
+    let is_installed = |name: &&str| env::split_paths(&path).any(|folder| folder.join(format!("ld.{name}")).is_file());
+    ["lld", "gold"].into_iter().find(is_installed).map(|name| format!("-fuse-ld={name}"))
+}
+
 fn link(arguments: &[OsString]) -> Result<(), Failure> {
     let chosen = env::var("CC").ok().and_then(|command| shlex::split(&command)).filter(|words| !words.is_empty());
     for words in chosen.into_iter().chain(["cc", "gcc", "clang"].map(|name| vec![name.into()])) {
-        let problem = match Command::new(&words[0]).args(&words[1..]).args(arguments).output() {
+        let problem = match Command::new(&words[0]).args(faster_linker()).args(&words[1..]).args(arguments).output() {
             Ok(finished) if finished.status.success() => return Ok(()),
             Ok(finished) => String::from_utf8_lossy(&finished.stderr).trim_end().to_owned(),
             Err(error) if error.kind() == io::ErrorKind::NotFound => continue,

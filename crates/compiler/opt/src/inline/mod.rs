@@ -22,9 +22,9 @@ const LIMITS: [usize; 5] = [TINY, 40, 70, 100, 140];
 const MOST_MOVED: usize = 400;
 /// Register allocation gets worse and slower in larger functions.
 const MOST_CALLER: usize = 1500;
-/// The instructions and blocks that one run may add to any program, beyond an eighth of its own. Each costs about
-/// ten microseconds before the program starts.
-const LEAST_BUDGET: usize = 8000;
+/// The instructions and blocks that one run may add. Each costs about ten microseconds before the program starts,
+/// so a program that is already slow to compile gets less, down to a share of its own size.
+const BUDGET: usize = 9000;
 
 /// Inlines what front ends mark as a rule of their language, so that the analysis sees each use by itself.
 pub fn inline_rules(module: &mut Module) {
@@ -51,12 +51,13 @@ struct Inliner<'m> {
 impl<'m> Inliner<'m> {
     fn new(module: &'m mut Module, only_rules: bool) -> Self {
         let calls = CallGraph::new(module);
+        let bulk: usize = calls.callees_first().map(|func| heat::bulk(&module[func])).sum();
         let mut call_counts = SecondaryMap::new();
         calls.callees_first().for_each(|func| call_counts[func] = calls[func].calls);
         Self {
             effects: Effects::new(module, &calls),
             heat: if only_rules { SecondaryMap::new() } else { heat::of_functions(module, &calls) },
-            budget: LEAST_BUDGET + calls.callees_first().map(|func| module[func].values.len()).sum::<usize>() / 8,
+            budget: BUDGET.saturating_sub(bulk / 2).max(BUDGET / 4 + bulk / 16),
             sizes: SecondaryMap::new(),
             module,
             calls,
@@ -145,7 +146,7 @@ impl<'m> Inliner<'m> {
             return Some(size);
         }
         // As the budget runs low, what is left goes to the smaller callees.
-        let limit = limit * self.budget.min(LEAST_BUDGET / 2) / (LEAST_BUDGET / 2);
+        let limit = limit * self.budget.min(BUDGET / 4) / (BUDGET / 4);
         self.budget = self.budget.checked_sub(heat::bulk(callee)).filter(|_| size <= limit)?;
         Some(size)
     }
